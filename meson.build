@@ -1,0 +1,30 @@
+project('heddle', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+llvm_config = find_program('llvm-config-19')
+llvm_include = run_command(llvm_config, '--includedir', check: true).stdout().strip()
+llvm_libraries = run_command(llvm_config, '--libdir', check: true).stdout().strip()
+
+# Never link libLLVM itself: it exports an isl of its own.
+libclang = declare_dependency(
+  dependencies: cc.find_library('clang', dirs: llvm_libraries),
+  include_directories: include_directories(llvm_include, is_system: true))
+libraries = [
+  dependency('glib-2.0', include_type: 'system'),
+  dependency('gio-2.0', include_type: 'system'),
+  dependency('isl'),
+  dependency('jansson'),
+  dependency('hwloc'),
+  cc.find_library('m'),
+  libclang,
+]
+
+sources = []
+foreach folder : ['ir', 'front', 'analysis', 'plan', 'transform', 'model', 'emit', 'driver', 'report']
+  subdir('src' / folder)
+endforeach
+
+headers = include_directories('src')
+core = static_library('heddle', sources, include_directories: headers, dependencies: libraries)
+heddle_core = declare_dependency(link_with: core, include_directories: headers, dependencies: libraries)

@@ -1,0 +1,23 @@
+/* emit.h: the user's file with some statements replaced. All other text survives byte for byte. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct {
+    const Function *function;
+    const Node *original; /* a statement of that function whose span is exact; edits do not nest */
+    const char *comment;  /* one line on what was done */
+    Node *replacement;    /* code that has the node `original` in it exactly once, as the fallback */
+} Edit;
+
+/* In a replacement, a NODE_TEXT of this text stands for `CONDITION && `, where the condition holds while
+ * the macros that the edit relies on keep their values; or for nothing, if no guard is needed. */
+#define EMIT_MACRO_GUARD "\001"
+
+typedef enum {
+    EMIT_FOR_COMPILER, /* built at once with the same flags: #line everywhere, no guards on macros */
+    EMIT_FOR_PEOPLE,   /* read and kept: #line only if the program can tell, guards on macros */
+} EmitPurpose;
+
+/* With the parts of the runtime that the edits use. The caller frees the result. */
+GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose);

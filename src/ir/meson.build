@@ -1,0 +1,1 @@
+sources += files('arena.c', 'build.c', 'type.c', 'walk.c')

@@ -1,0 +1,59 @@
+/* decide.h: what becomes of each loop of a unit, by a stored plan or by the cost model. */
+#pragma once
+
+#include "ir/ir.h"
+#include "plan/plan.h"
+
+typedef struct {
+    const Plan *plan;   /* NULL lets the cost model decide; else only its regions are changed */
+    bool is_forced;     /* HEDDLE_FORCE */
+    bool wants_reasons; /* also analyze the loops that cannot pay, to explain them */
+    gint64 deadline;    /* on g_get_monotonic_time(); loops not reached by then stay as written */
+} DecideRequest;
+
+typedef struct {
+    Span span;
+    const char *text; /* such as "total[i] is written here" */
+} Remark;
+
+typedef struct {
+    const char *reason;
+    GPtrArray *remarks; /* of Remark: both accesses of a dependence, or the one construct in the way */
+    const char *remedy; /* what would remove it */
+} Obstacle;
+
+typedef enum {
+    VERDICT_SEQUENTIAL,   /* an obstacle keeps it as written */
+    VERDICT_UNPROFITABLE, /* it could run in parallel, but would not gain */
+    VERDICT_OFF,          /* the user opted out, or threads it already */
+    VERDICT_INSIDE,       /* part of an enclosing loop's region */
+    VERDICT_RESTRUCTURED, /* changed for caches or vector units, on one thread */
+    VERDICT_PARALLEL,
+} Verdict;
+
+typedef struct {
+    const Function *function;
+    const Node *loop;
+    const char *name; /* as a region of a plan */
+    const char *computes;
+    Verdict verdict;
+    const char *action;   /* the verdict in a phrase */
+    GPtrArray *steps;     /* of strings: the lines of its plan */
+    GPtrArray *checks;    /* of strings: what is tested at run time */
+    GPtrArray *obstacles; /* of Obstacle */
+
+    /* For the loop that starts a changed region, and NULL for others. */
+    const Node *original; /* the statement that `replacement` stands for */
+    Node *replacement;
+} Account;
+
+typedef struct {
+    GPtrArray *accounts; /* of Account: every loop of the main file, in source order */
+    Plan *plan;          /* what was applied; the arena owns it */
+    GPtrArray *refusals; /* of strings, each with its line of the plan: regions not found, illegal steps */
+} Decision;
+
+Decision *decide_unit(const Unit *unit, const DecideRequest *request);
+
+/* Checks the names, operands and options of all steps, with no program. An error starts with its place. */
+bool decide_check_plan(const Plan *plan, GError **error);
