@@ -174,6 +174,17 @@ typedef struct {
     int vector_bytes, vector_registers;
 } Dialect;
 
+/* One use of a macro that the user defines, in the user's files or inside another such macro. */
+typedef struct {
+    const char *name;
+    char **parameters; /* NULL-terminated; NULL if the macro is object-like */
+    const char *body;  /* its replacement text */
+    bool is_from_command_line;
+    bool is_configurable; /* given by -D, tested by an #if, or defined in a header or under an #if */
+    unsigned position;    /* the offset in the main file of the use, or of the #include that led to it */
+    unsigned defined_from, defined_until; /* the offsets in the main file where this definition holds */
+} MacroUse;
+
 typedef struct {
     const char *path;
     const char *text; /* the main file, byte for byte */
@@ -183,4 +194,9 @@ typedef struct {
     GPtrArray *globals;   /* of Variable: those at file scope that the user's files define or mention */
     GHashTable *names;    /* a set of strings: every identifier and macro name that the unit declares */
     GHashTable *macros;   /* keyed by string: every name that is a macro somewhere in the unit */
+
+    GPtrArray *macro_uses;         /* of MacroUse, by position */
+    GPtrArray *dormant_directives; /* of Span: the main file's `#pragma omp` lines, without their last */
+                                   /* line break, if the user builds without -fopenmp; in order */
+    bool tests_openmp;             /* the user's files mention _OPENMP */
 } Unit;
