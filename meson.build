@@ -28,3 +28,5 @@ endforeach
 headers = include_directories('src')
 core = static_library('heddle', sources, include_directories: headers, dependencies: libraries)
 heddle_core = declare_dependency(link_with: core, include_directories: headers, dependencies: libraries)
+
+subdir('tests')

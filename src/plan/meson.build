@@ -1,1 +1,1 @@
-sources += files()
+sources += files('plan.c', 'text.c')

@@ -6,6 +6,9 @@
  *         tile i j k size=96,128,256
  *         parallel i.tile schedule=dynamic
  *
+ * A comment starts at a `#` that begins a word. A word with spaces, or a `#` in front, is written in double
+ * quotes with C's escapes. A region's file is relative to the plan's own folder.
+ *
  * A plan owns its memory and does not use the arena: it outlives translation units. */
 #pragma once
 
@@ -27,6 +30,7 @@ typedef struct {
 
 typedef struct {
     char *path;         /* NULL if it was not read from a file */
+    char *folder;       /* the real folder of `path`; NULL stands for the current one */
     GPtrArray *regions; /* of PlanRegion */
 } Plan;
 
@@ -41,5 +45,12 @@ char *plan_to_text(const Plan *plan);
 PlanRegion *plan_add_region(Plan *plan, const char *file, const char *name);
 void plan_add_step(PlanRegion *region, char *const *words);
 
-/* Whether a region's file names this source, however the build spells its path. */
+/* Whether a region's file names this source, however the build spells its path. Where the plan has been
+ * moved away from its sources, so that the file is not there, the end of the path decides. */
 bool plan_region_is_in(const Plan *plan, const PlanRegion *region, const char *source_path);
+
+/* What a plan saved at `plan_path` calls this source. The caller frees the result. */
+char *plan_name_source(const char *plan_path, const char *source_path);
+
+/* The absolute folder that holds a file, with no symbolic links. The caller frees the result. */
+char *plan_real_folder(const char *path);

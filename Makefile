@@ -1,0 +1,40 @@
+# Meson does the building; this file only names the usual jobs.
+JOBS ?= $(shell nproc)
+PYTHON = /usr/bin/python3
+
+.PHONY: all sanitized setup demo test bench lint clean
+
+all: build/build.ninja
+	ninja -C build -j $(JOBS)
+
+sanitized: build-sanitized/build.ninja
+	ninja -C build-sanitized -j $(JOBS) all unit-tests
+
+# A new file in tests/unit is a new test program, which Meson finds only by configuring again.
+build/build.ninja: tests/unit
+	meson setup $(if $(wildcard $@),--reconfigure) $(@D)
+
+build-sanitized/build.ninja: tests/unit
+	meson setup $(if $(wildcard $@),--reconfigure) $(@D) -Db_sanitize=address,undefined -Doptimization=1
+
+setup:
+	scripts/install-packages
+
+demo: setup
+	$(MAKE) all
+	$(PYTHON) bench/bench.py --demo examples/smooth.c
+
+test: setup
+	$(MAKE) all sanitized
+	$(PYTHON) -m pytest -q -n $(JOBS) tests
+
+bench: setup
+	$(MAKE) all
+	$(PYTHON) bench/bench.py $(WORKLOADS)
+
+lint: setup
+	$(MAKE) all
+	scripts/lint $(JOBS)
+
+clean:
+	rm -rf build build-sanitized

@@ -1,0 +1,106 @@
+/* plan.c: building a plan, and tying its regions to source files. */
+#include "plan/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void free_step(void *data)
+{
+    PlanStep *step = data;
+
+    g_strfreev(step->words);
+    g_free(step);
+}
+
+static void free_region(void *data)
+{
+    PlanRegion *region = data;
+
+    g_free(region->file);
+    g_free(region->name);
+    g_ptr_array_unref(region->steps);
+    g_free(region);
+}
+
+Plan *plan_new(void)
+{
+    Plan *plan = g_new0(Plan, 1);
+
+    plan->regions = g_ptr_array_new_with_free_func(free_region);
+    return plan;
+}
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    g_free(plan->path);
+    g_free(plan->folder);
+    g_ptr_array_unref(plan->regions);
+    g_free(plan);
+}
+
+PlanRegion *plan_add_region(Plan *plan, const char *file, const char *name)
+{
+    PlanRegion *region = g_new0(PlanRegion, 1);
+
+    region->file = g_strdup(file);
+    region->name = g_strdup(name);
+    region->steps = g_ptr_array_new_with_free_func(free_step);
+    g_ptr_array_add(plan->regions, region);
+    return region;
+}
+
+void plan_add_step(PlanRegion *region, char *const *words)
+{
+    PlanStep *step = g_new0(PlanStep, 1);
+
+    step->words = g_strdupv((char **)words);
+    g_ptr_array_add(region->steps, step);
+}
+
+char *plan_real_folder(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    char *real = realpath(folder, NULL);
+
+    return real ? real : g_canonicalize_filename(folder, NULL);
+}
+
+static bool path_ends_with(const char *path, const char *file)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *ending = g_canonicalize_filename(file, "/"); /* drops leading `..` */
+
+    return g_str_has_suffix(whole, ending);
+}
+
+bool plan_region_is_in(const Plan *plan, const PlanRegion *region, const char *source_path)
+{
+    g_autofree char *named = g_canonicalize_filename(region->file, plan->folder);
+    struct stat planned, source;
+
+    if (stat(named, &planned) != 0 || stat(source_path, &source) != 0)
+        return path_ends_with(source_path, region->file);
+    return planned.st_dev == source.st_dev && planned.st_ino == source.st_ino;
+}
+
+char *plan_name_source(const char *plan_path, const char *source_path)
+{
+    g_autofree char *plan_folder = plan_real_folder(plan_path);
+    g_autofree char *source_folder = plan_real_folder(source_path);
+    g_autofree char *base = g_path_get_basename(source_path);
+    g_auto(GStrv) from = g_strsplit(plan_folder + 1, "/", -1);
+    g_auto(GStrv) to = g_strsplit(source_folder + 1, "/", -1);
+    GString *name = g_string_new(NULL);
+    int shared = 0;
+
+    while (from[shared] && g_strcmp0(from[shared], to[shared]) == 0)
+        shared++;
+    for (int index = shared; from[index]; index++)
+        g_string_append(name, "../");
+    for (int index = shared; to[index]; index++)
+        g_string_append_printf(name, "%s/", to[index]);
+    return g_string_free(g_string_append(name, base), false);
+}

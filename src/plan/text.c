@@ -1,0 +1,226 @@
+/* text.c: the plan file's syntax, in both directions. */
+#include "plan/plan.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define HEADING "heddle-plan"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+typedef struct {
+    Plan *plan;
+    int line;
+    bool has_heading;
+    GHashTable *regions; /* "file\nname" to its PlanRegion */
+    GError **error;
+} Reader;
+
+G_GNUC_PRINTF(2, 3) static bool fail(const Reader *reader, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(reader->error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_PARSE, "%s:%d: %s", reader->plan->path,
+                reader->line, message);
+    return false;
+}
+
+/* Just past the word that starts here; NULL if it opens a quote and does not close it. */
+static const char *skip_word(const char *text)
+{
+    if (*text != '"') {
+        while (*text && !g_ascii_isspace(*text))
+            text++;
+        return text;
+    }
+    for (text++; *text != '"'; text++) {
+        text += *text == '\\';
+        if (!*text)
+            return NULL;
+    }
+    return text + 1;
+}
+
+static bool split_words(const Reader *reader, const char *text, GStrvBuilder *words)
+{
+    for (;;) {
+        while (g_ascii_isspace(*text))
+            text++;
+        if (!*text || *text == '#')
+            return true;
+
+        const char *end = skip_word(text);
+        if (!end)
+            return fail(reader, "a quote is not closed");
+        if (*end && !g_ascii_isspace(*end))
+            return fail(reader, "expected a space after the closing quote");
+
+        bool is_quoted = *text == '"';
+        g_autofree char *spelled =
+            is_quoted ? g_strndup(text + 1, end - text - 2) : g_strndup(text, end - text);
+        g_autofree char *word = is_quoted ? g_strcompress(spelled) : g_strdup(spelled);
+        if (!*word)
+            return fail(reader, "a quoted word is empty");
+        g_strv_builder_add(words, word);
+        text = end;
+    }
+}
+
+static bool read_heading(Reader *reader, char **words)
+{
+    if (strcmp(words[0], HEADING) != 0 || g_strv_length(words) != 2)
+        return fail(reader, "a plan starts with `" HEADING " %d`", PLAN_FORMAT_VERSION);
+    if (!g_ascii_string_to_signed(words[1], 10, PLAN_FORMAT_VERSION, PLAN_FORMAT_VERSION, NULL, NULL))
+        return fail(reader, "this plan has format %s, and this heddle reads format %d", words[1],
+                    PLAN_FORMAT_VERSION);
+    reader->has_heading = true;
+    return true;
+}
+
+static bool read_region(Reader *reader, char **words)
+{
+    if (g_strv_length(words) != 3)
+        return fail(reader, "expected `region FILE NAME`; put a file name with spaces in double quotes");
+
+    g_autofree char *key = g_strjoin("\n", words[1], words[2], NULL);
+    const PlanRegion *earlier = g_hash_table_lookup(reader->regions, key);
+    if (earlier)
+        return fail(reader, "region %s is already planned on line %d", words[2], earlier->line);
+
+    PlanRegion *region = plan_add_region(reader->plan, words[1], words[2]);
+    region->line = reader->line;
+    g_hash_table_insert(reader->regions, g_steal_pointer(&key), region);
+    return true;
+}
+
+static bool read_step(Reader *reader, char **words)
+{
+    const GPtrArray *regions = reader->plan->regions;
+
+    if (regions->len == 0)
+        return fail(reader, "expected `region FILE NAME` before `%s`", words[0]);
+
+    PlanRegion *region = regions->pdata[regions->len - 1];
+    plan_add_step(region, words);
+    ((PlanStep *)region->steps->pdata[region->steps->len - 1])->line = reader->line;
+    return true;
+}
+
+static bool read_line(Reader *reader, const char *text, size_t length)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    if (strlen(text) != length)
+        return fail(reader, "this is not a text file; save the plan as UTF-8");
+    if (reader->line == 1 && g_str_has_prefix(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+    if (!split_words(reader, text, builder))
+        return false;
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (!words[0])
+        return true;
+    if (!reader->has_heading)
+        return read_heading(reader, words);
+    return strcmp(words[0], "region") == 0 ? read_region(reader, words) : read_step(reader, words);
+}
+
+/* A line ends with LF, CRLF or CR. False at the end of the file. */
+static bool next_line(FILE *file, GString *line)
+{
+    int byte = 0;
+
+    g_string_truncate(line, 0);
+    while ((byte = getc(file)) != EOF && byte != '\n' && byte != '\r') {
+        g_string_append_c(line, (char)byte);
+        if (byte == 0)
+            return true;
+    }
+    if (byte == '\r' && (byte = getc(file)) != '\n' && byte != EOF)
+        ungetc(byte, file);
+    return byte != EOF || line->len > 0;
+}
+
+static bool read_lines(Reader *reader, FILE *file)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (reader->line = 1; !feof(file) && !ferror(file) && next_line(file, line); reader->line++)
+        if (!read_line(reader, line->str, line->len))
+            return false;
+    if (ferror(file))
+        return fail(reader, "cannot read the plan: %s", g_strerror(errno));
+    reader->line = 1;
+    return reader->has_heading ||
+           fail(reader, "the plan is empty; it starts with `" HEADING " %d`", PLAN_FORMAT_VERSION);
+}
+
+Plan *plan_read(const char *path, GError **error)
+{
+    FILE *file = fopen(path, "rb");
+
+    if (!file) {
+        int cause = errno;
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "%s: cannot read the plan: %s", path,
+                    g_strerror(cause));
+        return NULL;
+    }
+
+    g_autoptr(Plan) plan = plan_new();
+    g_autoptr(GHashTable) regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    plan->path = g_strdup(path);
+    plan->folder = plan_real_folder(path);
+
+    bool is_read = read_lines(&(Reader){.plan = plan, .regions = regions, .error = error}, file);
+    fclose(file);
+    return is_read ? g_steal_pointer(&plan) : NULL;
+}
+
+static void append_word(GString *text, const char *word)
+{
+    bool is_plain = *word != '#' && *word != '"';
+
+    for (const char *at = word; *at; at++)
+        is_plain &= !g_ascii_isspace(*at);
+    if (is_plain) {
+        g_string_append(text, word);
+        return;
+    }
+    g_string_append_c(text, '"');
+    for (const char *at = word; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            g_string_append_c(text, '\\');
+        if (g_ascii_iscntrl(*at))
+            g_string_append_printf(text, "\\%03o", *at);
+        else
+            g_string_append_c(text, *at);
+    }
+    g_string_append_c(text, '"');
+}
+
+static void append_line(GString *text, const char *start, char *const *words)
+{
+    g_string_append(text, start);
+    for (; *words; words++) {
+        append_word(text, *words);
+        g_string_append_c(text, words[1] ? ' ' : '\n');
+    }
+}
+
+char *plan_to_text(const Plan *plan)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, HEADING " %d\n", PLAN_FORMAT_VERSION);
+    for (guint index = 0; index < plan->regions->len; index++) {
+        const PlanRegion *region = plan->regions->pdata[index];
+
+        append_line(text, "\nregion ", (char *[]){region->file, region->name, NULL});
+        for (guint step = 0; step < region->steps->len; step++)
+            append_line(text, "    ", ((PlanStep *)region->steps->pdata[step])->words);
+    }
+    return g_string_free(text, false);
+}
