@@ -20,6 +20,8 @@ libraries = [
   libclang,
 ]
 
+subdir('runtime')
+
 sources = []
 foreach folder : ['ir', 'front', 'analysis', 'plan', 'transform', 'model', 'emit', 'driver', 'report']
   subdir('src' / folder)

@@ -1,7 +1,7 @@
 /* emit.h: the user's file with some statements replaced. All other text survives byte for byte. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/print.h"
 
 typedef struct {
     const Function *function;
@@ -12,7 +12,7 @@ typedef struct {
 
 /* In a replacement, a NODE_TEXT of this text stands for `CONDITION && `, where the condition holds while
  * the macros that the edit relies on keep their values; or for nothing, if no guard is needed. */
-#define EMIT_MACRO_GUARD "\001"
+#define EMIT_MACRO_GUARD PRINT_GUARD
 
 typedef enum {
     EMIT_FOR_COMPILER, /* built at once with the same flags: #line everywhere, no guards on macros */

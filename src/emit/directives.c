@@ -1,0 +1,67 @@
+#include "emit/directives.h"
+
+#include "ir/print_scan.h"
+
+#include <string.h>
+
+unsigned directives_text_start(const Unit *unit)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+
+    return unit->length >= strlen(mark) && memcmp(unit->text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
+
+bool directive_is(const Directive *directive, const char *name)
+{
+    return strcmp(directive->name, name) == 0;
+}
+
+static Directive *read_directive(const Unit *unit, const char *hash)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    Directive *directive = arena_new(Directive);
+    const char *end = unit->text + unit->length;
+    const char *at = hash + 1;
+
+    for (const char *next = NULL; at < end && !scan_line_break(at, end); at = next) {
+        next = scan_token(at, end);
+        if (scan_is_comment(at, end))
+            g_string_append_c(text, ' ');
+        else if (*at != '\\')
+            g_string_append_len(text, at, next - at);
+    }
+    const char *words = g_strstrip(text->str);
+    int length = (int)strspn(words, "abcdefghijklmnopqrstuvwxyz_");
+    directive->begin = hash - unit->text;
+    directive->end = at - unit->text;
+    directive->name = g_ascii_isdigit(*words) ? "line" : arena_printf("%.*s", length, words);
+    directive->operand = g_strchug(arena_printf("%s", words + length));
+    return directive;
+}
+
+GPtrArray *directives_find(const Unit *unit)
+{
+    GPtrArray *directives = arena_list();
+    const char *end = unit->text + unit->length;
+    bool starts_line = true;
+    bool has_code = false;
+
+    for (const char *at = unit->text + directives_text_start(unit); at < end;) {
+        if (*at == '#' && starts_line) {
+            Directive *directive = read_directive(unit, at);
+            directive->follows_code = has_code;
+            has_code = false;
+            g_ptr_array_add(directives, directive);
+            at = unit->text + directive->end;
+            continue;
+        }
+        if (scan_line_break(at, end)) {
+            starts_line = true;
+        } else if (!g_ascii_isspace(*at) && *at != '\\' && !scan_is_comment(at, end)) {
+            starts_line = false;
+            has_code = true;
+        }
+        at = scan_token(at, end);
+    }
+    return directives;
+}

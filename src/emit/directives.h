@@ -1,0 +1,18 @@
+/* directives.h: the preprocessing directives of the main file, as written. Results live in the arena. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct Directive Directive;
+
+struct Directive {
+    unsigned begin, end; /* from its `#` to its last line break, without that */
+    const char *name;    /* "define", "if"...; "line" also for `# 12 "file"` */
+    const char *operand; /* the rest, without comments */
+    bool follows_code;   /* there are tokens between the directive before and this one */
+};
+
+GPtrArray *directives_find(const Unit *unit); /* in order, also those in branches not taken */
+bool directive_is(const Directive *directive, const char *name);
+
+unsigned directives_text_start(const Unit *unit); /* after a byte order mark */

@@ -1,0 +1,365 @@
+#include "emit/guard.h"
+
+#include "emit/directives.h"
+#include "emit/lines.h"
+#include "ir/print_scan.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+enum { LONGEST_INLINE_GUARD = 48 };
+
+/* From an #if to its #endif. */
+typedef struct {
+    unsigned begin, end;
+    GHashTable *tested; /* the words of its conditions */
+    bool holds_code;    /* more than definitions of macros */
+} Group;
+
+struct Guards {
+    const Unit *unit;
+    const GPtrArray *directives;
+    GPtrArray *groups;
+    GHashTable *callees;   /* for each function with a body, the list of those that it mentions */
+    GHashTable *callers;   /* the other way round */
+    GPtrArray *conditions; /* those that have a macro of their own */
+    GPtrArray *checks;     /* each some lines for the end of the file */
+};
+
+/* What one edit relies on. */
+typedef struct {
+    Guards *guards;
+    const Edit *edit;
+    GArray *unrelated; /* of Span, in order: the functions and variables that cannot matter */
+    GPtrArray *terms;  /* of its condition */
+} Reliance;
+
+static void add_once(GPtrArray *strings, const char *string)
+{
+    if (!g_ptr_array_find_with_equal_func(strings, string, g_str_equal, NULL))
+        g_ptr_array_add(strings, (char *)string);
+}
+
+static const char *join(const GPtrArray *strings, const char *separator)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    each (char, string, strings)
+        g_string_append_printf(text, "%s%s", string_index ? separator : "", string);
+    return arena_printf("%s", text->str);
+}
+
+static GPtrArray *find_groups(const GPtrArray *directives)
+{
+    GPtrArray *groups = arena_list();
+    GPtrArray *open = arena_list();
+
+    each (Directive, directive, directives) {
+        if (directive->follows_code || directive_is(directive, "include") ||
+            directive_is(directive, "pragma"))
+            each (Group, group, open)
+                group->holds_code = true;
+        bool opens = g_str_has_prefix(directive->name, "if");
+        if (opens)
+            g_ptr_array_add(open, arena_copy(&((Group){.begin = directive->begin, .tested = scan_set()})));
+        if (!open->len)
+            continue;
+        Group *group = open->pdata[open->len - 1];
+        if (opens || g_str_has_prefix(directive->name, "elif"))
+            scan_add_words(group->tested, directive->operand, strlen(directive->operand));
+        if (directive_is(directive, "endif")) {
+            group->end = directive->end;
+            g_ptr_array_add(groups, g_ptr_array_steal_index(open, open->len - 1));
+        }
+    }
+    return groups;
+}
+
+static void link_functions(GHashTable *links, const Function *from, const Function *to)
+{
+    if (!g_hash_table_contains(links, from))
+        g_hash_table_insert(links, (void *)from, arena_list());
+    g_ptr_array_add(g_hash_table_lookup(links, from), (void *)to);
+}
+
+Guards *guards_new(const Unit *unit, const GPtrArray *directives)
+{
+    Guards guards = {unit,         directives,  find_groups(directives), arena_table(), arena_table(),
+                     arena_list(), arena_list()};
+
+    each (Function, function, unit->functions) {
+        each (Node, mention, ir_collect(function->body, NODE_FUNCTION)) {
+            link_functions(guards.callees, function, mention->function);
+            link_functions(guards.callers, mention->function, function);
+        }
+    }
+    return arena_copy(&guards);
+}
+
+static void reach(GHashTable *links, const Function *function, GHashTable *reached)
+{
+    const GPtrArray *next = g_hash_table_lookup(links, function);
+
+    if (g_hash_table_add(reached, (void *)function) && next)
+        each (Function, other, next)
+            reach(links, other, reached);
+}
+
+static void mark_variables(const Node *node, GHashTable *related)
+{
+    each (Node, use, ir_collect(node, NODE_VARIABLE))
+        if (g_hash_table_add(related, use->variable))
+            mark_variables(use->variable->initializer, related);
+}
+
+static int compare_spans(const void *first, const void *second)
+{
+    unsigned left = ((const Span *)first)->begin;
+    unsigned right = ((const Span *)second)->begin;
+
+    return (left > right) - (left < right);
+}
+
+static void add_unrelated(const Unit *unit, GArray *spans, Span span)
+{
+    if (g_strcmp0(span.file, unit->path) == 0)
+        g_array_append_val(spans, span);
+}
+
+/* Facts flow in from the callers, and from all that they call, such as the function that allocates. */
+static GArray *find_unrelated(const Guards *guards, const Function *edited)
+{
+    GArray *spans = arena_adopt(g_array_new(false, false, sizeof(Span)), (GDestroyNotify)g_array_unref);
+    GHashTable *callers = arena_table();
+    GHashTable *related = arena_table();
+
+    reach(guards->callers, edited, callers);
+    each (Function, function, guards->unit->functions)
+        if (function->is_address_taken || g_hash_table_contains(callers, function))
+            reach(guards->callees, function, related);
+    each (Function, function, guards->unit->functions) {
+        if (g_hash_table_contains(related, function))
+            mark_variables(function->body, related);
+        else if (function->body)
+            add_unrelated(guards->unit, spans, function->body->span);
+    }
+    each (Variable, variable, guards->unit->globals)
+        if (!g_hash_table_contains(related, variable) && variable->initializer)
+            add_unrelated(guards->unit, spans, variable->initializer->span);
+    g_array_sort(spans, compare_spans);
+    return spans;
+}
+
+static int compare_position(const void *span, const void *position)
+{
+    const Span *outer = span;
+    const Span *inner = position;
+
+    return inner->begin < outer->begin ? 1 : inner->end > outer->end ? -1 : 0;
+}
+
+static bool is_related(const Reliance *reliance, unsigned begin, unsigned end)
+{
+    return !g_array_binary_search(reliance->unrelated, &(Span){.begin = begin, .end = end}, compare_position,
+                                  NULL);
+}
+
+static bool is_integer(const MacroUse *use)
+{
+    return !use->parameters &&
+           g_regex_match_simple("^ *(\\()? *-? *(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]* *(?(1)\\)) *$", use->body,
+                                G_REGEX_RAW, 0);
+}
+
+static bool has_lone_hash(const char *body)
+{
+    const char *end = body + strlen(body);
+
+    for (const char *at = body; at < end; at = scan_token(at, end))
+        if (*at == '#')
+            return true;
+    return false;
+}
+
+/* A constant expression that holds while the macro is as it was; NULL if there is none. */
+static const char *same_macro(const MacroUse *use)
+{
+    if (!use->body)
+        return arena_printf("HEDDLE_IS_UNDEFINED(%s)", use->name);
+    if (is_integer(use))
+        return arena_printf("(%s) == %s", use->name, use->body);
+    int nesting = 0;
+    const char *end = use->body + strlen(use->body);
+    for (const char *at = use->body; at < end && nesting >= 0; at = scan_token(at, end))
+        nesting += (*at == '(') - (*at == ')');
+    if (nesting || has_lone_hash(use->body) || strstr(use->body, "_Pragma") ||
+        strstr(use->body, "__COUNTER__") || strstr(use->body, "__VA_"))
+        return NULL;
+    if (!use->parameters)
+        return arena_printf("HEDDLE_EXPANDS((%s), (%s))", use->name, use->body);
+    g_autofree char *parameters = g_strjoinv(", ", use->parameters);
+    if (strchr(parameters, '.'))
+        return NULL;
+    return arena_printf("HEDDLE_EXPANDS((%s(%s)), (%s))", use->name, parameters, use->body);
+}
+
+static const char *complaint(const char *name)
+{
+    return lines_quote(arena_printf("heddle made this file for another setting of %s; emit it again", name));
+}
+
+static void stop_if(Guards *guards, const char *condition, const char *name)
+{
+    add_once(guards->checks, arena_printf("#if %s\n#error %s\n#endif\n", condition, complaint(name)));
+}
+
+static bool is_ever_removed(const Guards *guards, const char *name)
+{
+    each (Directive, directive, guards->directives)
+        if (directive_is(directive, "undef") && strcmp(directive->operand, name) == 0)
+            return true;
+    return false;
+}
+
+static void check_at_end(Guards *guards, const MacroUse *use)
+{
+    const char *name = use->name;
+    const char *term = same_macro(use);
+
+    if (use->defined_until < guards->unit->length)
+        return;
+    if (!use->body)
+        stop_if(guards, arena_printf("defined(%s)", name), name);
+    else if (is_integer(use))
+        stop_if(guards, arena_printf("!defined(%s) || (%s) != %s", name, name, use->body), name);
+    else if (term)
+        add_once(guards->checks,
+                 arena_printf("__extension__ _Static_assert(%s, %s);\n", term, complaint(name)));
+}
+
+static void rely_on(Reliance *reliance, const MacroUse *use, bool can_fall_back)
+{
+    Span edit = reliance->edit->original->span;
+    const char *term = same_macro(use);
+
+    if (!can_fall_back || use->defined_from > edit.begin || use->defined_until < edit.end)
+        check_at_end(reliance->guards, use);
+    else if (term)
+        add_once(reliance->terms, term);
+}
+
+static bool defines_variable(const Node *node, const void *data)
+{
+    const Group *group = data;
+
+    return node->kind == NODE_DECLARATION && node->span.end > group->begin && node->span.begin < group->end;
+}
+
+/* Other branches leave the fast path compilable if they are mere statements beside the edit or within it. */
+static bool can_fall_back(const Reliance *reliance, const Group *group)
+{
+    Span edit = reliance->edit->original->span;
+    bool starts_inside = group->begin > edit.begin && group->begin < edit.end;
+    bool ends_inside = group->end > edit.begin && group->end < edit.end;
+
+    if (!group->holds_code || starts_inside || ends_inside)
+        return starts_inside == ends_inside;
+    if (group->begin < edit.begin && group->end > edit.end)
+        return true;
+    each (Function, function, reliance->guards->unit->functions) {
+        const Node *body = function->body;
+        if (body && body->span.begin < group->begin && group->end < body->span.end)
+            return function != reliance->edit->function || !ir_find(body, defines_variable, group);
+    }
+    return false;
+}
+
+static const MacroUse *use_in_group(const Unit *unit, const Group *group, const char *name)
+{
+    for (guint index = scan_first_macro_use(unit, group->begin); index < unit->macro_uses->len; index++) {
+        const MacroUse *use = unit->macro_uses->pdata[index];
+        if (use->position >= group->end)
+            break;
+        if (strcmp(use->name, name) == 0)
+            return use;
+    }
+    return NULL;
+}
+
+static void rely_on_tested(Reliance *reliance, const Group *group, const char *name)
+{
+    Guards *guards = reliance->guards;
+    const MacroUse *use = use_in_group(guards->unit, group, name);
+    bool is_soft = can_fall_back(reliance, group);
+
+    if (!g_hash_table_contains(guards->unit->macros, name)) {
+        rely_on(reliance, &(MacroUse){.name = name, .defined_until = G_MAXUINT}, is_soft);
+    } else if (use && is_soft && is_integer(use)) {
+        /* It need not be defined at all for the user's code to compile. */
+        MacroUse textual = *use;
+        if (use->defined_from <= reliance->edit->original->span.begin &&
+            use->defined_until >= guards->unit->length)
+            add_once(reliance->terms, arena_printf("HEDDLE_EXPANDS((%s), (%s))", name, use->body));
+        else
+            check_at_end(guards, &textual);
+    } else if (use) {
+        rely_on(reliance, use, is_soft);
+    } else if (!is_ever_removed(guards, name)) {
+        stop_if(guards, arena_printf("!defined(%s)", name), name);
+    }
+}
+
+static void rely_on_group(Reliance *reliance, const Group *group)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(group->tested), (GCompareFunc)strcmp);
+
+    for (const GList *name = names; name; name = name->next)
+        if (strcmp(name->data, "defined") != 0 && strcmp(name->data, "_OPENMP") != 0 &&
+            !g_str_has_prefix(name->data, "__has_"))
+            rely_on_tested(reliance, group, name->data);
+}
+
+static bool is_in_directive(const Guards *guards, unsigned position)
+{
+    each (Directive, directive, guards->directives)
+        if (directive->begin <= position && position < directive->end)
+            return !directive_is(directive, "include");
+    return false;
+}
+
+const char *guards_for_edit(Guards *guards, const Edit *edit)
+{
+    Reliance reliance = {guards, edit, find_unrelated(guards, edit->function), arena_list()};
+
+    each (MacroUse, use, guards->unit->macro_uses)
+        if (use->is_configurable && is_related(&reliance, use->position, use->position + 1) &&
+            !is_in_directive(guards, use->position))
+            rely_on(&reliance, use, true);
+    each (Group, group, guards->groups)
+        if (group->holds_code && is_related(&reliance, group->begin, group->end))
+            rely_on_group(&reliance, group);
+
+    const char *condition = join(reliance.terms, " && ");
+    if (strlen(condition) <= LONGEST_INLINE_GUARD)
+        return *condition ? arena_printf("%s && ", condition) : "";
+    condition = join(reliance.terms, " && \\\n     ");
+    guint index = 0;
+    add_once(guards->conditions, condition);
+    g_ptr_array_find_with_equal_func(guards->conditions, condition, g_str_equal, &index);
+    return arena_printf("HEDDLE_SAME_MACROS_%u && ", index + 1);
+}
+
+const char *guards_definitions(const Guards *guards)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    each (char, condition, guards->conditions)
+        g_string_append_printf(text, "#define HEDDLE_SAME_MACROS_%u \\\n    (%s)\n\n", condition_index + 1,
+                               condition);
+    return arena_printf("%s", text->str);
+}
+
+const char *guards_checks(const Guards *guards)
+{
+    return join(guards->checks, "");
+}
