@@ -52,10 +52,13 @@ typedef struct {
 
 typedef struct {
     unsigned long heddle_bits[16];
-} heddle_signals;
+} heddle_signals, heddle_cpu_set;
 
 extern int heddle_clock_gettime(int, heddle_time *) __asm__("clock_gettime");
 extern int heddle_sched_yield(void) __asm__("sched_yield");
+extern int heddle_getcpu(void) __asm__("sched_getcpu");
+extern int heddle_getaffinity(int, unsigned long, heddle_cpu_set *) __asm__("sched_getaffinity");
+extern int heddle_setaffinity(int, unsigned long, const heddle_cpu_set *) __asm__("sched_setaffinity");
 extern long heddle_syscall(long, ...) __asm__("syscall");
 extern char *heddle_getenv(const char *) __asm__("getenv");
 extern int heddle_sigprocmask(int, const heddle_signals *, heddle_signals *) __asm__("sigprocmask");
@@ -86,6 +89,22 @@ HEDDLE_INLINE void heddle_block_signals(heddle_signals *heddle_before)
     static const heddle_signals heddle_asynchronous = {{~0x410014F8UL}};
 
     heddle_sigprocmask(HEDDLE_SIG_BLOCK, &heddle_asynchronous, heddle_before);
+}
+
+/* Sends this thread to another processor, and leaves it as free to move as it was. */
+HEDDLE_CALLED void heddle_move_off(int heddle_cpu)
+{
+    int heddle_errno = *heddle_errno_location();
+    heddle_cpu_set heddle_allowed, heddle_others;
+
+    if (heddle_cpu >= 0 && heddle_cpu < 8 * (int)sizeof heddle_allowed &&
+        !heddle_getaffinity(0, sizeof heddle_allowed, &heddle_allowed)) {
+        heddle_others = heddle_allowed;
+        heddle_others.heddle_bits[heddle_cpu / 64] &= ~(1UL << heddle_cpu % 64);
+        if (!heddle_setaffinity(0, sizeof heddle_others, &heddle_others))
+            heddle_setaffinity(0, sizeof heddle_allowed, &heddle_allowed);
+    }
+    *heddle_errno_location() = heddle_errno;
 }
 
 /* The floating-point environment as one word: modes, and the flags in HEDDLE_FLOAT_FLAGS. */

@@ -78,7 +78,8 @@ typedef struct {
 
     int heddle_planned_size HEDDLE_OWN_LINE; /* for the time after the next barrier */
     int heddle_rowing_size;                  /* how many threads may take rows of a wavefront */
-    heddle_gauge heddle_recalls;             /* rises when the others should look again */
+    int heddle_leaders_cpu;
+    heddle_gauge heddle_recalls; /* rises when the others should look again */
 
     int heddle_arrivals HEDDLE_OWN_LINE;
     heddle_gauge heddle_passage; /* the barriers passed, and the agreed size */
@@ -173,6 +174,19 @@ HEDDLE_WRAPPER int heddle_pays(double heddle_work)
            (heddle_choose_size(heddle_work) > 1 || HEDDLE_LOAD(heddle_state.heddle_reverses));
 }
 
+/* Linux often wakes a worker on the leader's processor, above all in a virtual machine. There the two would
+ * take turns at spinning through whole time slices. */
+HEDDLE_INLINE void heddle_spread(int heddle_thread, int heddle_size)
+{
+    int heddle_cpu = heddle_getcpu();
+    int heddle_is_leaders = heddle_cpu == HEDDLE_LOAD(heddle_state.heddle_leaders_cpu);
+
+    if (!heddle_thread && !heddle_is_leaders)
+        HEDDLE_STORE(heddle_state.heddle_leaders_cpu, heddle_cpu);
+    if (heddle_thread && heddle_is_leaders && heddle_size <= HEDDLE_LOAD(heddle_state.heddle_processors))
+        heddle_move_off(heddle_cpu);
+}
+
 HEDDLE_INLINE void heddle_hire(heddle_team *heddle_crew, int heddle_size)
 {
     int heddle_row;
@@ -191,7 +205,9 @@ HEDDLE_INLINE void heddle_hire(heddle_team *heddle_crew, int heddle_size)
         heddle_block_signals(&heddle_crew->heddle_mask);
     HEDDLE_STORE(heddle_state.heddle_pool_leader, heddle_errno_location());
     heddle_state.heddle_pool_size = heddle_size;
-    heddle_state.heddle_planned_size = heddle_state.heddle_rowing_size = heddle_size;
+    if (heddle_state.heddle_planned_size != heddle_size || heddle_state.heddle_rowing_size != heddle_size)
+        heddle_state.heddle_planned_size = heddle_state.heddle_rowing_size = heddle_size;
+    heddle_spread(0, heddle_size);
     heddle_state.heddle_passage.heddle_level = heddle_state.heddle_departures.heddle_level = 0;
     heddle_state.heddle_raised_flags = 0;
     heddle_crew->heddle_is_crowded = heddle_state.heddle_books.heddle_strikes > 1;
@@ -244,6 +260,7 @@ HEDDLE_CALLED heddle_member *heddle_join(heddle_team *heddle_crew)
         heddle_size = heddle_omp_team_size();
         heddle_self = &heddle_state.heddle_seats[heddle_thread].heddle_sitter;
         heddle_self->heddle_watch.heddle_is_crowded = heddle_crew->heddle_is_crowded;
+        heddle_spread(heddle_thread, heddle_size);
         heddle_lap(&heddle_self->heddle_watch, 0);
     }
     heddle_self->heddle_joined = heddle_crew;
@@ -257,8 +274,11 @@ HEDDLE_CALLED heddle_member *heddle_join(heddle_team *heddle_crew)
         heddle_become_worker(heddle_self);
         return heddle_self;
     }
-    if (heddle_crew->heddle_has_workers && heddle_crew->heddle_is_masked)
+    if (heddle_crew->heddle_has_workers && heddle_crew->heddle_is_masked) {
         heddle_sigprocmask(HEDDLE_SIG_SETMASK, &heddle_crew->heddle_mask, 0);
+        heddle_crew->heddle_reviewed =
+            heddle_read_clock(HEDDLE_WALL_CLOCK); /* starting threads is no loss that recurs */
+    }
     heddle_restore_floats(heddle_crew->heddle_floats);
     *heddle_self->heddle_errno = heddle_crew->heddle_saved_errno;
     return heddle_self;
@@ -340,8 +360,10 @@ HEDDLE_INLINE int heddle_review(heddle_member *heddle_self, int heddle_size)
 {
     long heddle_now = heddle_lap(&heddle_self->heddle_watch, 1);
 
-    if (heddle_self->heddle_watch.heddle_useful > HEDDLE_SAMPLE_TIME / 4)
+    if (heddle_self->heddle_watch.heddle_useful > HEDDLE_SAMPLE_TIME / 4) {
         heddle_report(heddle_self);
+        heddle_spread(heddle_self->heddle_thread, heddle_size);
+    }
     if (heddle_self->heddle_thread || heddle_self->heddle_joined->heddle_is_forced ||
         heddle_now - heddle_self->heddle_joined->heddle_reviewed < HEDDLE_REVIEW_TIME)
         return 0;
