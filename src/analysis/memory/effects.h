@@ -2,7 +2,9 @@
  *
  * Summaries of the unit's functions, recursion included, and a table for the C library. A summary
  * leaves out the callee's own automatic variables, and heap memory that it allocates and frees again
- * without letting it out. */
+ * without letting it out. It also leaves out what exit handlers do after EFFECT_LEAVES, and errno, which
+ * has flags of its own. A stream is not memory, unless this unit opens one on memory. EFFECT_UNKNOWN comes
+ * with all the other flags, and its accesses cover the functions that unknown code can call back. */
 #pragma once
 
 #include "analysis/memory/points_to.h"

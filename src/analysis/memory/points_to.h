@@ -14,7 +14,8 @@ typedef struct Places Places; /* a set of objects, or of parts of them; immutabl
 PointsTo *points_to_new(const Unit *unit);
 
 /* The memory that an lvalue may designate. The expression may be new code: variables count as their
- * origins, calls as their origins, and a new pointer variable with no origin may point anywhere. */
+ * origins, calls as their origins, and a new pointer variable with no origin may point anywhere
+ * but to a scalar variable whose address is never taken. */
 const Places *points_to_lvalue(PointsTo *points_to, const Node *lvalue);
 
 /* All of each object that a pointer expression may point into. */
