@@ -1,1 +1,3 @@
 subdir('memory')
+subdir('symbolic')
+subdir('graph')

@@ -46,6 +46,12 @@ bool ir_is_loop(const Node *node)
     return node->kind == NODE_FOR || node->kind == NODE_WHILE || node->kind == NODE_DO;
 }
 
+bool ir_is_macro_wrapper(const Node *node)
+{
+    return node->kind == NODE_DO && node->child[LOOP_CONDITION]->kind == NODE_INTEGER &&
+           node->child[LOOP_CONDITION]->value == 0;
+}
+
 bool ir_is_lvalue(const Node *node)
 {
     if (node->kind == NODE_MEMBER)
@@ -74,6 +80,25 @@ static bool is_effect(const Node *node, G_GNUC_UNUSED const void *data)
 bool ir_has_effects(const Node *root)
 {
     return ir_find(root, is_effect, NULL);
+}
+
+static bool is_store(const Node *node, G_GNUC_UNUSED const void *data)
+{
+    if (node->kind != NODE_ASSIGN && node->kind != NODE_INCREMENT && node->kind != NODE_DEFINITION)
+        return false;
+    const Variable *variable = node->kind == NODE_DEFINITION ? node->variable : node->child[0]->variable;
+    return !variable || !ir_is_register(variable);
+}
+
+bool ir_writes_memory(const Node *root)
+{
+    return ir_find(root, is_store, NULL);
+}
+
+bool ir_is_register(const Variable *variable)
+{
+    return variable->storage == STORAGE_AUTOMATIC && type_is_scalar(variable->type) &&
+           !variable->is_address_taken && !variable->is_irregular && !variable->type->is_volatile;
 }
 
 int ir_size(const Node *root)

@@ -17,9 +17,12 @@ Node *ir_find_kind(const Node *root, NodeKind kind);
 GPtrArray *ir_collect(const Node *root, NodeKind kind);
 
 bool ir_is_loop(const Node *node);
+bool ir_is_macro_wrapper(const Node *node); /* do { ... } while (0) */
 bool ir_is_lvalue(const Node *node);
 bool ir_mentions(const Node *root, const Variable *variable);
-bool ir_has_effects(const Node *root); /* assigns, calls, touches a volatile or is opaque */
+bool ir_has_effects(const Node *root);         /* assigns, calls, touches a volatile or is opaque */
+bool ir_writes_memory(const Node *root);       /* assigns anything but a register */
+bool ir_is_register(const Variable *variable); /* a local scalar that only its name can reach */
 int ir_size(const Node *root);
 Node *ir_strip_casts(Node *node);
 
