@@ -56,6 +56,7 @@ typedef struct {
 
 extern int heddle_clock_gettime(int, heddle_time *) __asm__("clock_gettime");
 extern int heddle_sched_yield(void) __asm__("sched_yield");
+extern int heddle_online_processors(void) __asm__("get_nprocs");
 extern int heddle_getcpu(void) __asm__("sched_getcpu");
 extern int heddle_getaffinity(int, unsigned long, heddle_cpu_set *) __asm__("sched_getaffinity");
 extern int heddle_setaffinity(int, unsigned long, const heddle_cpu_set *) __asm__("sched_setaffinity");
@@ -65,7 +66,7 @@ extern int heddle_sigprocmask(int, const heddle_signals *, heddle_signals *) __a
 extern int heddle_atfork(void (*)(void), void (*)(void), void (*)(void)) __asm__("pthread_atfork");
 
 enum { HEDDLE_WALL_CLOCK = 1, HEDDLE_THREAD_CLOCK = 3, HEDDLE_SIG_BLOCK = 0, HEDDLE_SIG_SETMASK = 2 };
-enum { HEDDLE_FUTEX_WAIT = 128, HEDDLE_FUTEX_WAKE = 129, HEDDLE_PAUSE_SOFT = 1 };
+enum { HEDDLE_FUTEX_WAIT = 128, HEDDLE_FUTEX_WAKE = 129, HEDDLE_PAUSE_SOFT = 1, HEDDLE_O_CLOEXEC = 0x80000 };
 
 #define HEDDLE_LOAD(heddle_place) __atomic_load_n(&(heddle_place), __ATOMIC_RELAXED)
 #define HEDDLE_STORE(heddle_place, heddle_new) __atomic_store_n(&(heddle_place), heddle_new, __ATOMIC_RELAXED)
@@ -110,7 +111,7 @@ HEDDLE_CALLED void heddle_move_off(int heddle_cpu)
 /* The floating-point environment as one word: modes, and the flags in HEDDLE_FLOAT_FLAGS. */
 #if defined(__linux__) && defined(__x86_64__)
 #define HEDDLE_KNOWS_MACHINE 1
-#define HEDDLE_SYS_FUTEX 202
+enum { HEDDLE_SYS_READ = 0, HEDDLE_SYS_CLOSE = 3, HEDDLE_SYS_FUTEX = 202, HEDDLE_SYS_OPENAT = 257 };
 #define HEDDLE_FLOAT_FLAGS 0x3FUL
 #define heddle_relax() __asm__ __volatile__("pause")
 
@@ -134,7 +135,7 @@ HEDDLE_INLINE void heddle_set_floats(unsigned long heddle_floats)
 }
 #elif defined(__linux__) && defined(__aarch64__)
 #define HEDDLE_KNOWS_MACHINE 1
-#define HEDDLE_SYS_FUTEX 98
+enum { HEDDLE_SYS_OPENAT = 56, HEDDLE_SYS_CLOSE = 57, HEDDLE_SYS_READ = 63, HEDDLE_SYS_FUTEX = 98 };
 #define HEDDLE_FLOAT_FLAGS 0x800009FUL
 #define heddle_relax() __asm__ __volatile__("isb")
 
@@ -155,7 +156,7 @@ HEDDLE_INLINE void heddle_set_floats(unsigned long heddle_floats)
 }
 #else /* One thread does everything. */
 #define HEDDLE_KNOWS_MACHINE 0
-#define HEDDLE_SYS_FUTEX 0
+enum { HEDDLE_SYS_OPENAT = -1, HEDDLE_SYS_CLOSE = -1, HEDDLE_SYS_READ = -1, HEDDLE_SYS_FUTEX = -1 };
 #define HEDDLE_FLOAT_FLAGS 0UL
 #define heddle_relax() ((void)0)
 #define heddle_get_floats() 0UL

@@ -132,6 +132,7 @@ HEDDLE_CALLED void heddle_look_around(void)
 
     HEDDLE_STORE(heddle_state.heddle_reverses, heddle_setting && heddle_setting[0] == '1');
     HEDDLE_STORE(heddle_state.heddle_processors, heddle_omp_processors());
+    HEDDLE_STORE(heddle_state.heddle_books.heddle_paused_until, 1); /* a pause that is just over */
     __atomic_store_n(&heddle_state.heddle_is_ready, 1, __ATOMIC_RELEASE);
     heddle_restore_floats(heddle_floats);
     *heddle_errno_location() = heddle_errno;

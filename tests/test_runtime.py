@@ -118,7 +118,7 @@ def test_each_header_is_strict_c89(compiler, flags, tmp_path):
 
 def test_no_macro_of_the_program_can_reach_the_runtime():
     allowed = set("""break case char const continue default define defined do double else endif elif enum extern
-        for if ifdef int long return short static struct switch typedef unsigned void volatile while""".split())
+        for if ifdef int long return short static struct switch sizeof typedef unsigned void volatile while""".split())
     for header in RUNTIME.glob("*.h"):
         code = re.sub(r'/\*.*?\*/|"(\\.|[^"])*"|\'.\'|#(pragma|include)[^\n]*', " ", header.read_text(), flags=re.S)
         words = set(re.findall(r"\b[A-Za-z]\w*", code))

@@ -19,10 +19,10 @@ int main(int argc, char **argv)
 
     (void)argc;
     if (argv[1][0] == 'r') {
-        for (; losses < 50 && heddle_pays(1e5); losses++)
-            REGION(1e5, stall(&share));
+        for (; losses < 50 && heddle_pays(2e8); losses++)
+            REGION(2e8, stall(&share));
         CHECK(losses > 0 && losses < 50);
-        for (int tries = 0; !heddle_pays(1e5); tries++) {
+        for (int tries = 0; !heddle_pays(2e8); tries++) {
             CHECK(tries < 5000);
             usleep(1000);
         }
