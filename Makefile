@@ -26,7 +26,8 @@ demo: setup
 
 test: setup
 	$(MAKE) all sanitized
-	$(PYTHON) -m pytest -q -n $(JOBS) tests
+	HEDDLE=build-sanitized/heddle HEDDLE_RELEASE=build/heddle \
+		$(PYTHON) -m pytest -q -p no:cacheprovider -n $(JOBS) tests
 
 bench: setup
 	$(MAKE) all

@@ -31,4 +31,14 @@ headers = include_directories('src')
 core = static_library('heddle', sources, include_directories: headers, dependencies: libraries)
 heddle_core = declare_dependency(link_with: core, include_directories: headers, dependencies: libraries)
 
+# heddle itself calls nothing in front/, so the linker leaves libclang to heddle-analyze.
+subdir('src/cli')
+is_complete = (run_command('grep', '-rq', '^Decision .decide_unit(.*)$', 'src', check: false).returncode() == 0 and
+  run_command('grep', '-rq', '^Unit .front_parse(.*)$', 'src', check: false).returncode() == 0)
+executable('heddle', cli_sources, dependencies: heddle_core, build_by_default: is_complete,
+  c_args: '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()))
+executable('heddle-analyze', analyze_main, dependencies: [heddle_core, dependency('threads')],
+  build_by_default: is_complete)
+custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'], build_by_default: is_complete)
+
 subdir('tests')

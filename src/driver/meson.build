@@ -1,1 +1,4 @@
-sources += files()
+sources += files(
+  'accounts.c', 'analysis.c', 'arguments.c', 'compiler.c', 'copy.c', 'database.c', 'link.c', 'process.c',
+  'response.c', 'save.c', 'scratch.c', 'settings.c', 'stand_in.c', 'symbols.c')
+analyze_main = files('analyze.c')

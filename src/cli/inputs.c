@@ -1,0 +1,137 @@
+#include "cli/inputs.h"
+
+#include "cli/commands.h"
+#include "driver/compiler.h"
+#include "driver/settings.h"
+#include "ir/arena.h"
+
+#include <locale.h>
+#include <string.h>
+
+void inputs_clear(Inputs *inputs)
+{
+    g_clear_pointer(&inputs->compilations, g_ptr_array_unref);
+    g_clear_pointer(&inputs->plan, plan_free);
+}
+
+/* Copies the words before any `--`, and points `flags` at those after it. */
+static char **split_at_flags(char **words, char ***flags)
+{
+    g_autoptr(GStrvBuilder) before = g_strv_builder_new();
+
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        g_strv_builder_add(before, *words);
+    *flags = *words ? words + 1 : words;
+    return g_strv_builder_end(before);
+}
+
+static int find_compilations(Inputs *inputs, char **words, char **flags, const char *database)
+{
+    g_autoptr(GError) error = NULL;
+    char **files = words + 1;
+
+    if (database && *flags)
+        return command_misused(words[0], "-p gives the flags, so none can follow --");
+    if (!database && !*files)
+        return command_misused(words[0], "no C file was given");
+    inputs->compilations =
+        database ? database_read(database, files, &error) : database_of_files(files, flags);
+    return inputs->compilations ? STATUS_DONE : command_fail(error->message);
+}
+
+int inputs_read(Inputs *inputs, char **words, const char *summary, const GOptionEntry *options)
+{
+    g_autofree char *database = NULL;
+    g_autofree char *plan_option = NULL;
+    const GOptionEntry shared[] = {
+        {"compile-commands", 'p', 0, G_OPTION_ARG_FILENAME, &database,
+         "Take the files and flags from a compile_commands.json", "PATH"},
+        {"plan", 0, 0, G_OPTION_ARG_FILENAME, &plan_option, "Follow this plan in place of the cost model",
+         "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("FILE.c... [-- FLAGS]");
+    g_autofree char *name = g_strconcat("heddle ", words[0], NULL);
+    g_autoptr(GError) error = NULL;
+    char **flags = NULL;
+    g_auto(GStrv) own_words = split_at_flags(words, &flags);
+
+    setlocale(LC_CTYPE, ""); /* for the help's ellipsis */
+    g_set_prgname(name);
+    g_option_context_set_summary(context, summary);
+    g_option_context_add_main_entries(context, options, NULL);
+    g_option_context_add_main_entries(context, shared, NULL);
+    if (!g_option_context_parse_strv(context, &own_words, &error))
+        return command_misused(words[0], "%s%s", error->message,
+                               error->code == G_OPTION_ERROR_UNKNOWN_OPTION ? " (compiler flags go after --)"
+                                                                            : "");
+
+    int status = find_compilations(inputs, own_words, flags, database);
+    const char *plan_path = plan_option ? plan_option : settings_text("HEDDLE_PLAN");
+    if (status == STATUS_DONE && plan_path && !(inputs->plan = analysis_read_plan(plan_path, &error)))
+        return command_fail(error->message);
+    return status;
+}
+
+/* With no -O, heddle would have nothing to show; so these commands take -O2 for granted. */
+static char **flags_of(const Arguments *arguments)
+{
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+
+    if (!arguments_find(arguments, "-O*"))
+        g_strv_builder_add(flags, "-O2");
+    arguments_append(flags, arguments, ROLE_FLAG);
+    return g_strv_builder_end(flags);
+}
+
+Analysis *inputs_analyze(const Inputs *inputs, const Compilation *compilation, AnalysisPurpose purpose)
+{
+    const char *option = arguments_forbidding_option(compilation->arguments);
+    g_autoptr(GError) error = NULL;
+
+    if (option)
+        return analysis_failed(
+            g_strdup_printf("%s: heddle changes nothing under %s", compilation->path, option));
+
+    g_auto(GStrv) flags = flags_of(compilation->arguments);
+    g_auto(GStrv) compiler = compiler_find(compilation->compiler, &error);
+    g_autoptr(Scratch) scratch = compiler ? scratch_open(&error) : NULL;
+    if (!scratch)
+        return analysis_failed(g_strdup(error->message));
+
+    AnalysisRequest request = {.purpose = purpose,
+                               .path = compilation->path,
+                               .folder = compilation->folder,
+                               .flags = flags,
+                               .compiler = compiler,
+                               .plan_path = inputs->plan ? inputs->plan->path : NULL};
+    return analysis_run(&request, scratch);
+}
+
+static bool is_lost(const Inputs *inputs, const PlanRegion *region)
+{
+    g_autofree char *path = g_canonicalize_filename(region->file, inputs->plan->folder);
+
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return false;
+    each (const Compilation, compilation, inputs->compilations)
+        if (plan_region_is_in(inputs->plan, region, compilation->path))
+            return false;
+    return true;
+}
+
+char **inputs_lost_regions(const Inputs *inputs)
+{
+    g_autoptr(GStrvBuilder) messages = g_strv_builder_new();
+
+    for (guint index = 0; inputs->plan && index < inputs->plan->regions->len; index++) {
+        const PlanRegion *region = inputs->plan->regions->pdata[index];
+        g_autofree char *message =
+            g_strdup_printf("%s:%d: there is no file %s, counting from the plan's folder", inputs->plan->path,
+                            region->line, region->file);
+
+        if (is_lost(inputs, region))
+            g_strv_builder_add(messages, message);
+    }
+    return g_strv_builder_end(messages);
+}

@@ -1,0 +1,1 @@
+cli_sources = files('cc.c', 'emit.c', 'explain.c', 'inputs.c', 'main.c')

@@ -1,0 +1,45 @@
+/* analysis.h: one file's way from text to parallel text, run whole in a child process.
+ *
+ * The child is the program heddle-analyze, which lies beside heddle and alone loads libclang. So a crash or
+ * a time-out costs one file its parallel code, and a command that needs no analysis starts quickly. */
+#pragma once
+
+#include "driver/scratch.h"
+#include "plan/plan.h"
+
+#include <jansson.h>
+
+enum { ANALYSIS_LARGEST_FILE_MIB = 32 };
+
+typedef enum {
+    ANALYSIS_TO_COMPILE, /* gives text for the compiler */
+    ANALYSIS_TO_EMIT,    /* gives text for people, and the plan */
+    ANALYSIS_TO_EXPLAIN, /* gives the loops */
+} AnalysisPurpose;
+
+typedef struct {
+    AnalysisPurpose purpose;
+    const char *path;
+    const char *folder; /* where the compiler would run; NULL is the current one, else `path` is absolute */
+    char **flags;       /* as in FrontRequest */
+    char **compiler;    /* as in FrontRequest */
+    const char *plan_path; /* NULL lets the cost model decide */
+    bool is_whole_program;
+} AnalysisRequest;
+
+typedef struct {
+    char *failure;   /* why the file stays as written, starting with its place; NULL if it was analyzed */
+    bool is_fault;   /* the failure is heddle's own: a crash */
+    GBytes *text;    /* the changed file; NULL if nothing changed */
+    json_t *loops;   /* as accounts.h gives them; NULL unless asked for */
+    Plan *plan;      /* what was applied; NULL unless asked for */
+    char **refusals; /* as in Decision; never NULL */
+} Analysis;
+
+Analysis *analysis_run(const AnalysisRequest *request, Scratch *scratch);
+Analysis *analysis_failed(char *failure); /* takes the message */
+void analysis_free(Analysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
+
+/* Reads a plan and checks the form of its steps. */
+Plan *analysis_read_plan(const char *path, GError **error);

@@ -1,0 +1,17 @@
+/* scratch.h: the process's private temporary folder.
+ *
+ * While the folder exists, a signal that would end heddle is passed on to its children and held back.
+ * No further child starts, so the work unwinds; then the folder is removed and the signal takes effect. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Scratch Scratch;
+
+Scratch *scratch_open(GError **error);
+void scratch_close(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_close)
+
+/* An absolute path that nothing has used, ending in `name`. It lasts as long as the folder. */
+const char *scratch_path(Scratch *scratch, const char *name);

@@ -1,0 +1,17 @@
+/* stand_in.h: doing a compiler command's work, with parallel code in the result.
+ *
+ * The user's own command always runs, unchanged, while the sources are analyzed. It alone gives the
+ * diagnostics, the dependency files and the exit status. If it succeeds and heddle has something to add,
+ * the outputs are made again in silence; should that fail, the plain ones are put back. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct {
+    char **compiler;
+    char **words;     /* the user's arguments to it */
+    const Plan *plan; /* read from a file; NULL lets the cost model decide */
+} StandInRequest;
+
+/* The exit status. Where heddle has nothing to add, the process becomes the compiler instead. */
+int stand_in_run(const StandInRequest *request);
