@@ -61,7 +61,8 @@ struct Function {
 typedef enum {
     /* Statements. An absent part is a NULL child. */
     NODE_BLOCK,       /* statements; `;` is an empty block */
-    NODE_DECLARATION, /* NODE_DEFINITIONs; none if it declares only types, functions or externs */
+    NODE_DECLARATION, /* NODE_DEFINITIONs; none if it declares only types, functions or externs; */
+                      /* then any expressions that it evaluates for the lengths in its typedefs */
     NODE_DEFINITION,  /* variable; [initializer, NULL unless automatic] */
     NODE_EVALUATE,    /* [expression] */
     NODE_IF,          /* [condition, then, else] */
@@ -89,8 +90,8 @@ typedef enum {
                       /* but for a shift or a pointer target */
     NODE_INCREMENT,   /* OP_ADD or OP_SUBTRACT; is_postfix; [target] */
     NODE_CONDITIONAL, /* [condition, then, else] */
-    NODE_CAST,        /* is_implicit; [operand]; an operand of array type decays */
-    NODE_ADDRESS,     /* [lvalue] */
+    NODE_CAST,    /* is_implicit; [operand, lengths that its type evaluates...]; an array operand decays */
+    NODE_ADDRESS, /* [lvalue] */
     NODE_DEREFERENCE, /* [pointer] */
     NODE_INDEX,       /* [pointer, integer] */
     NODE_MEMBER,      /* field; [record]; `p->f` is a member of `*p` */
@@ -199,4 +200,5 @@ typedef struct {
     GPtrArray *dormant_directives; /* of Span: the main file's `#pragma omp` lines, without their last */
                                    /* line break, if the user builds without -fopenmp; in order */
     bool tests_openmp;             /* the user's files mention _OPENMP */
+    struct Doubts *doubts;         /* the front end's own notes for front_agrees_with_compiler() */
 } Unit;

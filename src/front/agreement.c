@@ -1,0 +1,239 @@
+/* agreement.c: does the real compiler, with -fopenmp added, see the program that libclang saw?
+ *
+ * A condition that only tests the user's own macros comes out the same everywhere. For the others, the
+ * real preprocessor must give output for lines of the branch that libclang took, and for no other. */
+#include "front/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *file;
+    unsigned directive_line;
+    unsigned first_line, last_line;
+    bool is_taken;
+} Branch;
+
+struct Doubts {
+    const char *objection;
+    const GPtrArray *flags;
+    GArray *branches; /* of Branch */
+};
+
+/* Names that only the compiler may define, less those that surely are include guards or another system's. */
+static bool is_reserved(const char *name)
+{
+    return name[0] == '_' && (name[1] == '_' || g_ascii_isupper(name[1])) && !g_str_has_suffix(name, "_H") &&
+           !g_str_has_suffix(name, "_H_") && !g_str_has_suffix(name, "_H__") &&
+           !word_is_among(name,
+                          "__cplusplus _OPENMP _WIN32 _WIN64 _MSC_VER __APPLE__ _GNU_SOURCE __VA_ARGS__");
+}
+
+static bool may_differ(const Reader *reader, const GArray *tokens, GHashTable *seen)
+{
+    for (guint index = 0; index < tokens->len; index++) {
+        const char *name = tokens_text(tokens, index);
+
+        if (!g_hash_table_add(seen, (char *)name))
+            continue;
+        if (is_reserved(name) || strcmp(name, "##") == 0)
+            return true;
+        for (Macro *macro = g_hash_table_lookup(reader->macros, name); macro; macro = macro->previous) {
+            macro_fill(reader, macro);
+            if (macro->is_foreign || may_differ(reader, macro->body, seen))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_doubtful(const Reader *reader, const Directive *directive)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    return directive_is_condition(directive) && may_differ(reader, directive->operands, seen);
+}
+
+/* Whether the preprocessor would print something for `range`, which libclang did not skip. */
+static bool has_output(const Source *source, Range range)
+{
+    const Token *token = ranges_from(source->tokens, range.begin);
+
+    for (guint index = ranges_search(source->directives, range.begin); index < source->directives->len;
+         index++) {
+        const Directive *directive = &g_array_index(source->directives, Directive, index);
+
+        if (directive->range.begin >= range.end)
+            break;
+        if (!directive->is_skipped && word_is_among(directive->name, "define include include_next"))
+            return true;
+    }
+    return token && token->range.begin < range.end;
+}
+
+static void add_branch(Reader *reader, const Source *source, const Directive *opening,
+                       const Directive *closing)
+{
+    Range inside = {opening->range.end, closing->range.begin};
+    Place place = place_at(reader, source, opening->range.begin);
+    Branch branch = {source->name, place.line, place_at(reader, source, inside.begin).line + 1,
+                     place_at(reader, source, inside.end).line - 1,
+                     !ranges_at(source->skipped, inside.begin)};
+
+    /* A macro use prints all of its arguments on its first line. */
+    if (ranges_at(source->expansions, inside.begin))
+        reader_object(reader, place, "the compiler may take another branch inside this macro's arguments");
+    if (!branch.is_taken || has_output(source, inside))
+        g_array_append_val(reader->unit->doubts->branches, branch);
+}
+
+typedef struct {
+    const Directive *opening;
+    bool is_doubtful; /* its condition or an earlier one of its chain */
+} OpenBranch;
+
+static void find_doubtful_branches(Reader *reader, const Source *source)
+{
+    g_autoptr(GArray) open = g_array_new(false, true, sizeof(OpenBranch));
+    const Directive *renumbering = NULL;
+    guint before = reader->unit->doubts->branches->len;
+
+    for (guint index = 0; index < source->directives->len; index++) {
+        const Directive *directive = &g_array_index(source->directives, Directive, index);
+
+        if (!directive->is_skipped &&
+            (strcmp(directive->name, "line") == 0 || g_ascii_isdigit(*directive->name)))
+            renumbering = directive;
+        if (word_is_among(directive->name, "if ifdef ifndef"))
+            g_array_set_size(open, open->len + 1);
+        if (!open->len ||
+            !(directive_is_condition(directive) || word_is_among(directive->name, "else endif")))
+            continue;
+
+        OpenBranch *top = &g_array_index(open, OpenBranch, open->len - 1);
+        if (top->is_doubtful)
+            add_branch(reader, source, top->opening, directive);
+        *top = (OpenBranch){directive, top->is_doubtful || is_doubtful(reader, directive)};
+        if (strcmp(directive->name, "endif") == 0)
+            g_array_set_size(open, open->len - 1);
+    }
+    if (renumbering && reader->unit->doubts->branches->len > before)
+        reader_object(reader, place_at(reader, source, renumbering->range.begin),
+                      "#line hides which branches the compiler takes");
+}
+
+static void find_own_names(Reader *reader, const Source *source)
+{
+    for (guint index = 0; index < source->tokens->len; index++) {
+        const Token *token = &g_array_index(source->tokens, Token, index);
+
+        if (g_str_has_prefix(token->text, "heddle_")) {
+            reader_object(reader, place_at(reader, source, token->range.begin),
+                          "names that start with heddle_ belong to code that heddle has emitted");
+            return;
+        }
+    }
+}
+
+void agreement_prepare(Reader *reader)
+{
+    struct Doubts *doubts = arena_new(struct Doubts);
+
+    reader->unit->doubts = doubts;
+    doubts->flags = reader->flags->for_preprocessor;
+    doubts->branches = array_new(sizeof(Branch));
+    each (const Source, source, reader->user_sources) {
+        find_own_names(reader, source);
+        find_doubtful_branches(reader, source);
+    }
+    doubts->objection = reader->objection;
+}
+
+/* The set of line numbers kept for a file, however its path is spelled. */
+static GHashTable *lines_of(GHashTable *files, const char *path)
+{
+    char *key = arena_adopt(g_canonicalize_filename(path, NULL), g_free);
+
+    if (!g_hash_table_contains(files, key))
+        g_hash_table_insert(files, key, arena_table());
+    return g_hash_table_lookup(files, key);
+}
+
+/* For each file, the lines that left something in the preprocessor's output. Cuts up `output`. */
+static GHashTable *lines_with_output(char *output)
+{
+    GHashTable *files = string_table(), *lines = arena_table();
+    unsigned number = 0;
+
+    for (char *line; (line = strsep(&output, "\n"));) {
+        char *first_quote = strchr(line, '"'), *last_quote = strrchr(line, '"');
+
+        if (g_str_has_prefix(line, "# ") && g_ascii_isdigit(line[2]) && first_quote < last_quote) {
+            *last_quote = '\0';
+            g_autofree char *path = g_strcompress(first_quote + 1);
+            lines = lines_of(files, path);
+            number = strtoul(line + 2, NULL, 10);
+            continue;
+        }
+        if (line[strspn(line, " \t\r")])
+            g_hash_table_add(lines, GUINT_TO_POINTER(number));
+        number++;
+    }
+    return files;
+}
+
+static bool is_taken(GHashTable *files, const Branch *branch)
+{
+    GHashTable *lines = lines_of(files, branch->file);
+
+    for (unsigned line = branch->first_line; line <= branch->last_line; line++)
+        if (g_hash_table_contains(lines, GUINT_TO_POINTER(line)))
+            return true;
+    return false;
+}
+
+static char *preprocess(const FrontRequest *request, const Unit *unit, GError **error)
+{
+    static char *const options[] = {"-E", "-dD", "-dI", "-w", "-x", "c"};
+    GPtrArray *arguments = arena_list();
+    char *output = NULL, *messages = NULL;
+
+    if (!unit->dialect.has_openmp)
+        g_ptr_array_add(arguments, "-U_OPENMP");
+    g_ptr_array_extend(arguments, (GPtrArray *)unit->doubts->flags, NULL, NULL);
+    if (!unit->dialect.has_openmp)
+        g_ptr_array_add(arguments, "-fopenmp");
+    for (size_t index = 0; index < G_N_ELEMENTS(options); index++)
+        g_ptr_array_add(arguments, options[index]);
+    g_ptr_array_add(arguments, path_as_operand(request->path));
+    return compiler_run(request->compiler, arguments, &output, &messages, error) ? output : NULL;
+}
+
+bool front_agrees_with_compiler(const FrontRequest *request, const Unit *unit, GError **error)
+{
+    const GArray *branches = unit->doubts->branches;
+
+    if (unit->doubts->objection) {
+        g_set_error_literal(error, FRONT_ERROR, 0, unit->doubts->objection);
+        return false;
+    }
+    if (!branches->len)
+        return true;
+
+    char *output = preprocess(request, unit, error);
+    if (!output) {
+        g_prefix_error(error, "%s: ", request->path);
+        return false;
+    }
+    GHashTable *files = lines_with_output(output);
+    for (guint index = 0; index < branches->len; index++) {
+        const Branch *branch = &g_array_index(branches, Branch, index);
+
+        if (is_taken(files, branch) != branch->is_taken) {
+            g_set_error(error, FRONT_ERROR, 0, "%s:%u:1: %s and libclang do not agree on this condition",
+                        branch->file, branch->directive_line, request->compiler[0]);
+            return false;
+        }
+    }
+    return true;
+}
