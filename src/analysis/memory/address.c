@@ -136,7 +136,8 @@ Address address_of_pointer(const Node *pointer)
         return address_of_pointer(pointer->child[0]);
     if (pointer->kind == NODE_ADDRESS)
         return address_of_lvalue(pointer->child[0]);
-    if (pointer->kind == NODE_CAST && address_is_value(pointer->child[0]->type))
+    if (pointer->kind == NODE_CAST && address_is_value(pointer->type) &&
+        address_is_value(pointer->child[0]->type))
         return address_of_pointer(pointer->child[0]);
     if (pointer->kind != NODE_BINARY)
         return (Address){.base = pointer};
@@ -203,7 +204,9 @@ void address_walk_function(const Function *function, bool (*visit)(const Node *,
 
 const Variable *address_source_variable(const Variable *variable)
 {
-    while (variable->origin && variable->origin != variable)
+    /* A pointer to a copy of a variable does not hold what that variable held. */
+    while (variable->origin && variable->origin != variable &&
+           (variable->type->kind != TYPE_POINTER || variable->origin->type->kind == TYPE_POINTER))
         variable = variable->origin;
     return variable;
 }

@@ -59,7 +59,7 @@ static void visit(Survey *survey, Candidate *candidate)
     candidate->is_visited = candidate->is_open = true;
     candidate->moves_pointers = !result || address_is_inside(result);
     survey->current = candidate;
-    address_walk(candidate->function->body, survey_node, survey);
+    address_walk_function(candidate->function, survey_node, survey);
     each (Candidate, callee, candidate->callees) {
         visit(survey, callee);
         candidate->moves_pointers |= callee->moves_pointers;

@@ -84,20 +84,17 @@ void constraints_assign(Solver *solver, Pointers *address, Offsets shift, const 
     }
 }
 
-static void initialize(Context *context, Pointers *address, Offsets shift, const Type *type,
-                       const Node *value)
+static void initialize(Context *context, Pointers *address, Offsets at, const Type *type, const Node *value)
 {
     NodeKind kind = ir_strip_casts((Node *)value)->kind;
 
     if (value->kind == NODE_LIST) {
-        each_child (entry, value) {
-            Offsets at = entry->value < 0 ? OFFSETS_ANY : (Offsets){.first = entry->value};
-            if (entry->child[0]->type)
-                initialize(context, address, offsets_add(shift, at), entry->child[0]->type, entry->child[0]);
-        }
+        each_child (entry, value) /* its offset counts from the outermost list's object */
+            initialize(context, address, entry->value < 0 ? OFFSETS_ANY : (Offsets){.first = entry->value},
+                       entry->child[0]->type, entry->child[0]);
     } else if (type->kind == TYPE_POINTER ||
                (kind != NODE_INTEGER && kind != NODE_FLOAT && kind != NODE_STRING)) {
-        constraints_assign(context->constraints->solver, address, shift, type, values_of(context, value));
+        constraints_assign(context->constraints->solver, address, at, type, values_of(context, value));
     }
 }
 
@@ -274,7 +271,7 @@ typedef struct {
     GHashTable *callees;   /* the nodes that are called directly */
     GHashTable *mentioned; /* the Functions that are named elsewhere */
     GPtrArray *statics;    /* of Variable */
-    bool has_alias, has_cleanup;
+    bool has_hidden_calls; /* through an alias or a cleanup attribute, which do not say whom they call */
 } Census;
 
 static bool count_node(const Node *node, G_GNUC_UNUSED Touch touch, void *data)
@@ -292,10 +289,9 @@ static void count_variables(Census *census, const GPtrArray *variables)
 {
     each (Variable, variable, variables) {
         if (variable->storage == STORAGE_AUTOMATIC) {
-            census->has_cleanup |= variable->is_irregular;
+            census->has_hidden_calls |= variable->is_irregular;
             continue;
         }
-        census->has_alias |= variable->is_irregular;
         g_ptr_array_add(census->statics, variable);
         address_walk(variable->initializer, count_node, census);
     }
@@ -308,27 +304,23 @@ static bool is_called_from_outside(const Unit *unit, const Census *census, const
     if (function->is_external &&
         (!unit->dialect.is_whole_program || g_strv_contains(replacements, function->name)))
         return true;
-    if (function->is_address_taken && !g_hash_table_contains(census->mentioned, function))
-        return true;
-    return census->has_cleanup && function->parameters->len == 1 &&
-           ((const Variable *)function->parameters->pdata[0])->type->kind == TYPE_POINTER;
+    return function->is_address_taken &&
+           (census->has_hidden_calls || !g_hash_table_contains(census->mentioned, function));
 }
 
 static void read_roots(Constraints *constraints)
 {
     const Unit *unit = constraints->unit;
-    Census census = {arena_table(), arena_table(), arena_list(), false, false};
+    Census census = {arena_table(), arena_table(), arena_list(), false};
 
     count_variables(&census, unit->globals);
     each (const Function, function, unit->functions) {
         if (function->body)
             count_variables(&census, function->locals);
         address_walk(function->body, count_node, &census);
+        census.has_hidden_calls |= !function->body && !function->is_library && function->is_irregular;
     }
     each (const Variable, variable, census.statics) {
-        Pointers *address = values_variable(constraints->statics, variable);
-        if (census.has_alias && !variable->owner) /* an alias does not say whose it is */
-            solver_escape(constraints->solver, address);
         define(constraints->statics, variable, variable->initializer);
         address_walk(variable->initializer, read_node, constraints->statics);
     }

@@ -16,6 +16,7 @@ Summaries *summaries_new(const Unit *unit, PointsTo *points_to)
         .functions = arena_table(),
         .unfinished = arena_list(),
         .calls = arena_table(),
+        .bodies = arena_table(),
         .readers = arena_table(),
         .has_thread_locale = library_is_mentioned(unit, "uselocale"),
         .has_memory_streams =
@@ -261,7 +262,7 @@ static void add_bodies(GPtrArray *bodies, const GPtrArray *functions)
                 g_ptr_array_add(bodies, function);
 }
 
-GPtrArray *effects_bodies_of_call(Summaries *summaries, const Node *call)
+static GPtrArray *find_bodies(Summaries *summaries, const Node *call)
 {
     const GPtrArray *callees = points_to_callees(summaries->points_to, call);
     GPtrArray *bodies = arena_list();
@@ -274,6 +275,17 @@ GPtrArray *effects_bodies_of_call(Summaries *summaries, const Node *call)
         for (int index = 0; library && index < library->count; index++)
             if (library->role[index] == ROLE_CALLS)
                 add_bodies(bodies, points_to_functions(summaries->points_to, call->child[index + 1]));
+    }
+    return bodies;
+}
+
+GPtrArray *effects_bodies_of_call(Summaries *summaries, const Node *call)
+{
+    GPtrArray *bodies = g_hash_table_lookup(summaries->bodies, call);
+
+    if (!bodies) {
+        bodies = find_bodies(summaries, call);
+        g_hash_table_insert(summaries->bodies, (void *)call, bodies);
     }
     return bodies;
 }

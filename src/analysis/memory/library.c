@@ -98,12 +98,16 @@ static Role read_format(LibraryCall *result, Role role, const Node *format)
     return format_may_have(format, "n") ? ROLE_UPDATES : ROLE_READS;
 }
 
-static Role scanned_role(const Type *element)
+static Role scanned_role(const Node *argument)
 {
+    const Type *element = argument->type->element;
+
     if (element->kind == TYPE_POINTER)
         return ROLE_RECEIVES;
-    bool is_number = element->kind == TYPE_FLOAT || (element->kind == TYPE_INTEGER && element->size > 1);
-    return is_number && element->size != sizeof(wchar_t) ? ROLE_SETS : ROLE_WRITES;
+    bool is_alone = argument->kind == NODE_ADDRESS && argument->child[0]->kind != NODE_INDEX;
+    bool may_be_text = element->size == 1 || (element->size == sizeof(wchar_t) && !is_alone);
+    return element->kind == TYPE_FLOAT || (element->kind == TYPE_INTEGER && !may_be_text) ? ROLE_SETS
+                                                                                          : ROLE_WRITES;
 }
 
 static Role next_role(LibraryCall *result, const char **letters, Role *formatted, const Node *argument)
@@ -122,7 +126,7 @@ static Role next_role(LibraryCall *result, const char **letters, Role *formatted
     }
     if (role)
         return role;
-    return *formatted == ROLE_SCAN_FORMAT ? scanned_role(argument->type->element) : *formatted;
+    return *formatted == ROLE_SCAN_FORMAT ? scanned_role(argument) : *formatted;
 }
 
 /* A fill or a copy counts its bytes in the argument that follows two others, or else in its last. */

@@ -32,12 +32,12 @@ static bool reads_memory(const Node *node, Touch touch, void *data)
     return false;
 }
 
-/* What a function's own text reads of static memory, and whose bodies it runs. */
+/* What a function's own text reads of static memory, and its calls. */
 typedef struct {
     Summaries *summaries;
     const Node *skipped;
-    GPtrArray *reads;   /* of Places */
-    GPtrArray *callees; /* of Function */
+    GPtrArray *reads; /* of Places */
+    GPtrArray *calls; /* of Node */
 } Reader;
 
 static bool read_node(const Node *node, Touch touch, void *data)
@@ -51,7 +51,7 @@ static bool read_node(const Node *node, Touch touch, void *data)
         g_ptr_array_add(reader->reads, (void *)points_to_lvalue(points_to, node));
     if (node->kind != NODE_CALL)
         return true;
-    g_ptr_array_extend(reader->callees, effects_bodies_of_call(reader->summaries, node), NULL, NULL);
+    g_ptr_array_add(reader->calls, (void *)node);
     /* Unknown code reads only what has escaped, and the functions that it can call have their own turn. */
     each (const Effect, effect, effects_outside_bodies(reader->summaries, node)->accesses)
         if (!effect->is_write && effect->places != points_to_outside(points_to))
@@ -73,7 +73,7 @@ static const Reader *reader_of(Summaries *summaries, const Function *function, c
 }
 
 /* Searches the code that can run other than within `statement`. */
-static bool is_read_elsewhere(const Memory *memory, const Function *function, const Node *statement)
+static bool is_read_elsewhere(Memory *memory, const Function *function, const Node *statement)
 {
     Summaries *summaries = memory->summaries;
     g_autoptr(GPtrArray) running = g_ptr_array_new();
@@ -90,7 +90,11 @@ static bool is_read_elsewhere(const Memory *memory, const Function *function, co
         each (const Places, places, reader->reads)
             if (places_overlap(memory->places, places))
                 return true;
-        g_ptr_array_extend(running, reader->callees, NULL, NULL);
+        /* A call's effects know its arguments; its callees' text is exact about unknown code. Both must
+         * agree. */
+        each (const Node, call, reader->calls)
+            if (reads_memory(call, TOUCH_NONE, memory))
+                g_ptr_array_extend(running, effects_bodies_of_call(summaries, call), NULL, NULL);
     }
     return false;
 }

@@ -12,12 +12,13 @@ typedef struct {
 typedef struct {
     const ReachingQuestion *question;
     Reaching result;
-    GHashTable *heads;         /* the loops that some path brings the value back to */
+    GHashTable *heads;         /* the nodes that some path brings the value back to */
     GHashTable *labels;        /* by name, those that some jump brings it to */
     GHashTable *source_labels; /* by name, those within the source statement */
     Junction *on_break, *on_continue, *dispatch;
     bool reaches_any_label; /* through an opaque node, which may be a computed goto */
     bool is_in_source, has_grown;
+    guint births; /* counts the visits to the source statement */
 } Walk;
 
 /* Each of these takes whether the variable may hold the value before, and returns whether it may after. */
@@ -148,18 +149,24 @@ static bool follow_definition(Walk *walk, const Node *definition, bool is_held)
     return false;
 }
 
-/* Operands may run in any order, so each may come before the others' writes. */
+/* Operands may run in any order: each may come before the others' writes, or after the source. */
 static bool follow_operands(Walk *walk, const Node *node, bool is_held)
 {
-    bool after = is_held;
-    bool is_born = false;
+    bool before = is_held || (node->count > 1 && g_hash_table_contains(walk->heads, node));
+    guint births = walk->births;
+    bool all_keep = true;
+    bool some_keep = false;
 
     each_child (child, node) {
-        bool after_child = follow(walk, node, child, is_held);
-        after &= after_child;
-        is_born |= after_child && !is_held;
+        bool keeps = follow(walk, node, child, before);
+        all_keep &= keeps;
+        some_keep |= keeps;
     }
-    return after || is_born;
+    if (walk->births == births)
+        return before ? all_keep : some_keep;
+    if (node->count > 1)
+        come_back(walk, node, some_keep, before);
+    return some_keep;
 }
 
 static bool follow_expression(Walk *walk, const Node *node, bool is_held)
@@ -243,14 +250,14 @@ static bool follow(Walk *walk, const Node *parent, const Node *node, bool is_hel
         return is_held;
     bool is_source = node == question->source;
     walk->is_in_source |= is_source;
-    if (is_held && !walk->result.is_read && !(walk->is_in_source && question->skips_source))
+    bool after = follow_parts(walk, node, is_held);
+    if ((is_held || after) && !walk->result.is_read && !(walk->is_in_source && question->skips_source))
         walk->result.is_read = reads_variable(question, node, address_touch(parent, node));
-    is_held = follow_parts(walk, node, is_held);
     if (is_source) {
         walk->is_in_source = false;
-        walk->result.has_source = true;
+        walk->births++;
     }
-    return is_held || is_source;
+    return after || is_source;
 }
 
 static bool add_label(const Node *node, G_GNUC_UNUSED Touch touch, void *labels)
@@ -289,5 +296,6 @@ Reaching reaching_follow(const ReachingQuestion *question)
         walk.result.survives |= follow(&walk, NULL, question->code, is_held);
     }
     walk.result.survives |= goes_on.is_held;
+    walk.result.has_source = walk.births > 0;
     return walk.result;
 }

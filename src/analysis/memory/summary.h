@@ -34,6 +34,7 @@ struct Summaries {
     GHashTable *functions; /* summarize.c's, by Function */
     GPtrArray *unfinished; /* its stack of functions whose cycle of calls is still open */
     GHashTable *calls;     /* Effects, by Node */
+    GHashTable *bodies;    /* lists of Functions, by the Node that calls them */
     GHashTable *readers;   /* liveness.c's, by Function */
     Variable *signgam;
     bool has_thread_locale, has_memory_streams, are_float_flags_observed;
