@@ -65,3 +65,54 @@ GPtrArray *directives_find(const Unit *unit)
     }
     return directives;
 }
+
+const Directive *directive_at(const GPtrArray *directives, unsigned position)
+{
+    guint low = 0;
+    guint high = directives->len;
+
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        const Directive *directive = directives->pdata[middle];
+        if (position < directive->begin)
+            high = middle;
+        else if (position >= directive->end)
+            low = middle + 1;
+        else
+            return directive;
+    }
+    return NULL;
+}
+
+GPtrArray *directives_group(const GPtrArray *directives)
+{
+    GPtrArray *groups = arena_list();
+    GPtrArray *open = arena_list();
+
+    each (Directive, directive, directives) {
+        if (directive->follows_code || directive_is(directive, "include") ||
+            directive_is(directive, "pragma"))
+            each (Group, group, open)
+                group->holds_code = true;
+        if (directive_is(directive, "define") && *directive->operand)
+            each (Group, group, open)
+                scan_add_words(group->defined, directive->operand,
+                               scan_token(directive->operand, strchr(directive->operand, 0)) -
+                                   directive->operand);
+        bool opens = g_str_has_prefix(directive->name, "if");
+        if (opens)
+            g_ptr_array_add(
+                open, arena_copy(&(
+                          (Group){.begin = directive->begin, .tested = scan_set(), .defined = scan_set()})));
+        if (!open->len)
+            continue;
+        Group *group = open->pdata[open->len - 1];
+        if (opens || g_str_has_prefix(directive->name, "elif"))
+            scan_add_words(group->tested, directive->operand, strlen(directive->operand));
+        if (directive_is(directive, "endif")) {
+            group->end = directive->end;
+            g_ptr_array_add(groups, g_ptr_array_steal_index(open, open->len - 1));
+        }
+    }
+    return groups;
+}

@@ -14,5 +14,16 @@ struct Directive {
 
 GPtrArray *directives_find(const Unit *unit); /* in order, also those in branches not taken */
 bool directive_is(const Directive *directive, const char *name);
+const Directive *directive_at(const GPtrArray *directives, unsigned position); /* NULL outside all */
+
+/* From an #if to its #endif. */
+typedef struct {
+    unsigned begin, end;
+    GHashTable *tested;  /* the words of its conditions */
+    GHashTable *defined; /* the macros that any of its branches defines */
+    bool holds_code;     /* more than definitions of macros */
+} Group;
+
+GPtrArray *directives_group(const GPtrArray *directives); /* of Group, inner ones first */
 
 unsigned directives_text_start(const Unit *unit); /* after a byte order mark */

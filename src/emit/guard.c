@@ -9,20 +9,15 @@
 
 enum { LONGEST_INLINE_GUARD = 48 };
 
-/* From an #if to its #endif. */
-typedef struct {
-    unsigned begin, end;
-    GHashTable *tested; /* the words of its conditions */
-    bool holds_code;    /* more than definitions of macros */
-} Group;
-
 struct Guards {
     const Unit *unit;
     const GPtrArray *directives;
     GPtrArray *groups;
+    GPtrArray *uses;       /* the configurable ones that are not in an #if */
     GHashTable *callees;   /* for each function with a body, the list of those that it mentions */
     GHashTable *callers;   /* the other way round */
     GPtrArray *conditions; /* those that have a macro of their own */
+    GPtrArray *copies;     /* of macros, to compare them with: the parameters and body of each */
     GPtrArray *checks;     /* each some lines for the end of the file */
 };
 
@@ -30,14 +25,19 @@ struct Guards {
 typedef struct {
     Guards *guards;
     const Edit *edit;
-    GArray *unrelated; /* of Span, in order: the functions and variables that cannot matter */
-    GPtrArray *terms;  /* of its condition */
+    GArray *unrelated;     /* of Span, in order: the functions and variables that cannot matter */
+    GHashTable *unguarded; /* the names of macros that could not be tested themselves */
+    GPtrArray *terms;      /* of its condition */
 } Reliance;
 
-static void add_once(GPtrArray *strings, const char *string)
+/* Returns its place, counted from 1. */
+static guint add_once(GPtrArray *strings, const char *string)
 {
-    if (!g_ptr_array_find_with_equal_func(strings, string, g_str_equal, NULL))
+    guint index = strings->len;
+
+    if (!g_ptr_array_find_with_equal_func(strings, string, g_str_equal, &index))
         g_ptr_array_add(strings, (char *)string);
+    return index + 1;
 }
 
 static const char *join(const GPtrArray *strings, const char *separator)
@@ -49,32 +49,6 @@ static const char *join(const GPtrArray *strings, const char *separator)
     return arena_printf("%s", text->str);
 }
 
-static GPtrArray *find_groups(const GPtrArray *directives)
-{
-    GPtrArray *groups = arena_list();
-    GPtrArray *open = arena_list();
-
-    each (Directive, directive, directives) {
-        if (directive->follows_code || directive_is(directive, "include") ||
-            directive_is(directive, "pragma"))
-            each (Group, group, open)
-                group->holds_code = true;
-        bool opens = g_str_has_prefix(directive->name, "if");
-        if (opens)
-            g_ptr_array_add(open, arena_copy(&((Group){.begin = directive->begin, .tested = scan_set()})));
-        if (!open->len)
-            continue;
-        Group *group = open->pdata[open->len - 1];
-        if (opens || g_str_has_prefix(directive->name, "elif"))
-            scan_add_words(group->tested, directive->operand, strlen(directive->operand));
-        if (directive_is(directive, "endif")) {
-            group->end = directive->end;
-            g_ptr_array_add(groups, g_ptr_array_steal_index(open, open->len - 1));
-        }
-    }
-    return groups;
-}
-
 static void link_functions(GHashTable *links, const Function *from, const Function *to)
 {
     if (!g_hash_table_contains(links, from))
@@ -82,10 +56,29 @@ static void link_functions(GHashTable *links, const Function *from, const Functi
     g_ptr_array_add(g_hash_table_lookup(links, from), (void *)to);
 }
 
+static GPtrArray *find_uses(const Unit *unit, const GPtrArray *directives)
+{
+    GPtrArray *uses = arena_list();
+
+    each (MacroUse, use, unit->macro_uses) {
+        const Directive *directive = directive_at(directives, use->position);
+        if (use->is_configurable && (!directive || directive_is(directive, "include")))
+            g_ptr_array_add(uses, use);
+    }
+    return uses;
+}
+
 Guards *guards_new(const Unit *unit, const GPtrArray *directives)
 {
-    Guards guards = {unit,         directives,  find_groups(directives), arena_table(), arena_table(),
-                     arena_list(), arena_list()};
+    Guards guards = {.unit = unit,
+                     .directives = directives,
+                     .groups = directives_group(directives),
+                     .uses = find_uses(unit, directives),
+                     .callees = arena_table(),
+                     .callers = arena_table(),
+                     .conditions = arena_list(),
+                     .copies = arena_list(),
+                     .checks = arena_list()};
 
     each (Function, function, unit->functions) {
         each (Node, mention, ir_collect(function->body, NODE_FUNCTION)) {
@@ -171,36 +164,34 @@ static bool is_integer(const MacroUse *use)
                                 G_REGEX_RAW, 0);
 }
 
-static bool has_lone_hash(const char *body)
+/* Whether it can be expanded between parentheses, twice, with no effect. */
+static bool can_quote(const char *body)
 {
     const char *end = body + strlen(body);
+    int nesting = 0;
 
-    for (const char *at = body; at < end; at = scan_token(at, end))
-        if (*at == '#')
-            return true;
-    return false;
+    for (const char *at = body; at < end && nesting >= 0; at = scan_token(at, end))
+        nesting += (*at == '(') - (*at == ')');
+    return !nesting && !strstr(body, "_Pragma") && !strstr(body, "__COUNTER__");
 }
 
-/* A constant expression that holds while the macro is as it was; NULL if there is none. */
-static const char *same_macro(const MacroUse *use)
+/* A constant expression that holds while the macro expands as it did; NULL if there is none. */
+static const char *same_text(Guards *guards, const MacroUse *use)
 {
     if (!use->body)
         return arena_printf("HEDDLE_IS_UNDEFINED(%s)", use->name);
-    if (is_integer(use))
-        return arena_printf("(%s) == %s", use->name, use->body);
-    int nesting = 0;
-    const char *end = use->body + strlen(use->body);
-    for (const char *at = use->body; at < end && nesting >= 0; at = scan_token(at, end))
-        nesting += (*at == '(') - (*at == ')');
-    if (nesting || has_lone_hash(use->body) || strstr(use->body, "_Pragma") ||
-        strstr(use->body, "__COUNTER__") || strstr(use->body, "__VA_"))
+    if (!can_quote(use->body))
         return NULL;
-    if (!use->parameters)
-        return arena_printf("HEDDLE_EXPANDS((%s), (%s))", use->name, use->body);
-    g_autofree char *parameters = g_strjoinv(", ", use->parameters);
-    if (strchr(parameters, '.'))
-        return NULL;
-    return arena_printf("HEDDLE_EXPANDS((%s(%s)), (%s))", use->name, parameters, use->body);
+    g_autofree char *names = use->parameters ? g_strjoinv(", ", use->parameters) : NULL;
+    const char *parameters = names ? arena_printf("(%s)", names) : "";
+    if (!strchr(use->body, '#') && !strchr(parameters, '.'))
+        return arena_printf("HEDDLE_EXPANDS((%s%s), (%s))", use->name, parameters, use->body);
+
+    /* Its operators work only within a macro. */
+    guint copy = add_once(guards->copies, arena_printf("%s %s", parameters, use->body));
+    const char *arguments = g_strdelimit(arena_printf("%s", parameters), ".", 'x');
+    return arena_printf("HEDDLE_EXPANDS((%s%s), (HEDDLE_FORMER_%u%s))", use->name, arguments, copy,
+                        arguments);
 }
 
 static const char *complaint(const char *name)
@@ -221,31 +212,41 @@ static bool is_ever_removed(const Guards *guards, const char *name)
     return false;
 }
 
-static void check_at_end(Guards *guards, const MacroUse *use)
+/* Returns whether it could. */
+static bool check_at_end(Guards *guards, const MacroUse *use)
 {
     const char *name = use->name;
-    const char *term = same_macro(use);
 
-    if (use->defined_until < guards->unit->length)
-        return;
+    if (use->defined_until < guards->unit->length || (use->body && !can_quote(use->body)))
+        return false;
     if (!use->body)
         stop_if(guards, arena_printf("defined(%s)", name), name);
     else if (is_integer(use))
         stop_if(guards, arena_printf("!defined(%s) || (%s) != %s", name, name, use->body), name);
-    else if (term)
-        add_once(guards->checks,
-                 arena_printf("__extension__ _Static_assert(%s, %s);\n", term, complaint(name)));
+    else
+        add_once(guards->checks, arena_printf("__extension__ _Static_assert(%s, %s);\n",
+                                              same_text(guards, use), complaint(name)));
+    return true;
 }
 
 static void rely_on(Reliance *reliance, const MacroUse *use, bool can_fall_back)
 {
+    Guards *guards = reliance->guards;
     Span edit = reliance->edit->original->span;
-    const char *term = same_macro(use);
 
-    if (!can_fall_back || use->defined_from > edit.begin || use->defined_until < edit.end)
-        check_at_end(reliance->guards, use);
-    else if (term)
+    if (!can_fall_back || use->defined_from > edit.begin || use->defined_until < edit.end) {
+        if (!check_at_end(guards, use))
+            g_hash_table_add(reliance->unguarded, (char *)use->name);
+        return;
+    }
+    /* A macro that only an #if or a header uses need not be a number, or be defined, for the file to compile.
+     */
+    bool is_number = use->body && is_integer(use) && !directive_at(guards->directives, use->position);
+    const char *term = is_number ? arena_printf("(%s) == %s", use->name, use->body) : same_text(guards, use);
+    if (term)
         add_once(reliance->terms, term);
+    else
+        g_hash_table_add(reliance->unguarded, (char *)use->name);
 }
 
 static bool defines_variable(const Node *node, const void *data)
@@ -294,14 +295,6 @@ static void rely_on_tested(Reliance *reliance, const Group *group, const char *n
 
     if (!g_hash_table_contains(guards->unit->macros, name)) {
         rely_on(reliance, &(MacroUse){.name = name, .defined_until = G_MAXUINT}, is_soft);
-    } else if (use && is_soft && is_integer(use)) {
-        /* It need not be defined at all for the user's code to compile. */
-        MacroUse textual = *use;
-        if (use->defined_from <= reliance->edit->original->span.begin &&
-            use->defined_until >= guards->unit->length)
-            add_once(reliance->terms, arena_printf("HEDDLE_EXPANDS((%s), (%s))", name, use->body));
-        else
-            check_at_end(guards, &textual);
     } else if (use) {
         rely_on(reliance, use, is_soft);
     } else if (!is_ever_removed(guards, name)) {
@@ -319,40 +312,42 @@ static void rely_on_group(Reliance *reliance, const Group *group)
             rely_on_tested(reliance, group, name->data);
 }
 
-static bool is_in_directive(const Guards *guards, unsigned position)
+static gboolean is_unguarded(void *name, G_GNUC_UNUSED void *value, void *data)
 {
-    each (Directive, directive, guards->directives)
-        if (directive->begin <= position && position < directive->end)
-            return !directive_is(directive, "include");
-    return false;
+    const Reliance *reliance = data;
+
+    return g_hash_table_contains(reliance->unguarded, name) ||
+           !g_hash_table_contains(reliance->guards->unit->macros, name);
 }
 
 const char *guards_for_edit(Guards *guards, const Edit *edit)
 {
-    Reliance reliance = {guards, edit, find_unrelated(guards, edit->function), arena_list()};
+    Reliance reliance = {guards, edit, find_unrelated(guards, edit->function), scan_set(), arena_list()};
+    GHashTable *seen = scan_set();
 
-    each (MacroUse, use, guards->unit->macro_uses)
-        if (use->is_configurable && is_related(&reliance, use->position, use->position + 1) &&
-            !is_in_directive(guards, use->position))
+    each (MacroUse, use, guards->uses)
+        if (is_related(&reliance, use->position, use->position + 1) &&
+            g_hash_table_add(seen, arena_printf("%s %u", use->name, use->defined_from)))
             rely_on(&reliance, use, true);
+    /* Branches that only define macros are covered by the tests of those, if there are any. */
     each (Group, group, guards->groups)
-        if (group->holds_code && is_related(&reliance, group->begin, group->end))
+        if ((group->holds_code || g_hash_table_find(group->defined, is_unguarded, &reliance)) &&
+            is_related(&reliance, group->begin, group->end))
             rely_on_group(&reliance, group);
 
     const char *condition = join(reliance.terms, " && ");
     if (strlen(condition) <= LONGEST_INLINE_GUARD)
         return *condition ? arena_printf("%s && ", condition) : "";
     condition = join(reliance.terms, " && \\\n     ");
-    guint index = 0;
-    add_once(guards->conditions, condition);
-    g_ptr_array_find_with_equal_func(guards->conditions, condition, g_str_equal, &index);
-    return arena_printf("HEDDLE_SAME_MACROS_%u && ", index + 1);
+    return arena_printf("HEDDLE_SAME_MACROS_%u && ", add_once(guards->conditions, condition));
 }
 
 const char *guards_definitions(const Guards *guards)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
+    each (char, copy, guards->copies)
+        g_string_append_printf(text, "#define HEDDLE_FORMER_%u%s\n", copy_index + 1, copy);
     each (char, condition, guards->conditions)
         g_string_append_printf(text, "#define HEDDLE_SAME_MACROS_%u \\\n    (%s)\n\n", condition_index + 1,
                                condition);

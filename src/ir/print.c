@@ -69,7 +69,7 @@ static bool is_shadowed(const Place *place, const char *name)
     /* The IR does not show which names a local typedef, enumeration or prototype declares. */
     each (Node, declaration, ir_collect(place->function->body, NODE_DECLARATION)) {
         Span span = declaration->span;
-        if (!declaration->count &&
+        if (!declaration_is_plain(declaration) &&
             g_hash_table_contains(scan_expanded_words(place->unit, span.begin, span.end), name))
             return true;
     }

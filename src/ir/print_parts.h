@@ -45,6 +45,7 @@ void print_child(Printer *printer, const Node *parent, int index); /* an express
 
 /* print_statement.c. A statement starts where the open line is, and leaves its last line open. */
 void print_statement(Printer *printer, const Node *node);
+bool declaration_is_plain(const Node *declaration); /* its children say all that it declares */
 void print_code(Printer *printer, const Node *code);
 
 /* print_source.c */

@@ -16,6 +16,11 @@ static bool is_original(const Printer *printer, const Node *node)
     return node == printer->request->original;
 }
 
+bool declaration_is_plain(const Node *declaration)
+{
+    return declaration->count && declaration->child[declaration->count - 1]->kind == NODE_DEFINITION;
+}
+
 static bool declares_counter_apart(const Printer *printer, const Node *node)
 {
     const Node *start = node->kind == NODE_FOR ? node->child[LOOP_START] : NULL;
@@ -24,7 +29,7 @@ static bool declares_counter_apart(const Printer *printer, const Node *node)
         return false;
     if (start->kind != NODE_DECLARATION || printer->request->unit->dialect.is_c89)
         return true;
-    if (source_is_usable(printer, start))
+    if (source_is_usable(printer, start) || !declaration_is_plain(start))
         return false;
     for (int index = 1; index < start->count; index++) {
         const Type *type = start->child[index]->variable->type;
@@ -145,8 +150,11 @@ static void print_declaration(Printer *printer, const Node *node, bool is_one_li
     static const char *const storages[] = {
         [STORAGE_AUTOMATIC] = "", [STORAGE_STATIC] = "static ", [STORAGE_THREAD] = "static __thread "};
 
-    if (!node->count && node->origin)
-        print_opaque_source(printer, node);
+    if (!declaration_is_plain(node)) {
+        if (node->origin)
+            print_opaque_source(printer, node);
+        return;
+    }
     each_child (definition, node) {
         if (definition_index && is_one_line) {
             code(printer, ", ");
@@ -158,7 +166,7 @@ static void print_declaration(Printer *printer, const Node *node, bool is_one_li
         }
         print_initializer(printer, definition);
     }
-    code(printer, node->count ? ";" : "");
+    code(printer, ";");
 }
 
 static void mark(Printer *printer, const Node *node)
