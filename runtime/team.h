@@ -143,7 +143,7 @@ HEDDLE_INLINE int heddle_threads(void)
 {
     int heddle_size;
 
-    if (!HEDDLE_KNOWS_MACHINE || !heddle_available())
+    if (HEDDLE_KNOWS_MACHINE == 0 || !heddle_available())
         return 1;
     if (!__atomic_load_n(&heddle_state.heddle_is_ready, __ATOMIC_ACQUIRE))
         heddle_look_around();

@@ -19,7 +19,7 @@ CPUS = sorted(os.sched_getaffinity(0))
 
 
 def run(*command, **settings):
-    inherited = {name: value for name, value in os.environ.items() if not re.match("G?OMP_|KMP_|HEDDLE_", name)}
+    inherited = {name: os.environ[name] for name in os.environ if not re.match("G?OMP_|KMP_|HEDDLE_", name)}
     result = subprocess.run(command, env={**inherited, "OMP_WAIT_POLICY": "passive", **settings},
                             capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
@@ -117,9 +117,10 @@ def test_each_header_is_strict_c89(compiler, flags, tmp_path):
 
 
 def test_no_macro_of_the_program_can_reach_the_runtime():
-    allowed = set("""break case char const continue default define defined do double else endif elif enum extern
-        for if ifdef int long return short static struct switch sizeof typedef unsigned void volatile while""".split())
+    allowed = set("""break case char const continue default define defined do double elif else endif
+        enum extern for if ifdef int long return short sizeof static struct switch typedef unsigned void
+        volatile while""".split())
     for header in RUNTIME.glob("*.h"):
-        code = re.sub(r'/\*.*?\*/|"(\\.|[^"])*"|\'.\'|#(pragma|include)[^\n]*', " ", header.read_text(), flags=re.S)
+        code = re.sub(r'(?s)/\*.*?\*/|"[^"]*"|\'.\'|#(pragma|include)[^\n]*', " ", header.read_text())
         words = set(re.findall(r"\b[A-Za-z]\w*", code))
         assert {word for word in words if not word.lower().startswith("heddle_")} <= allowed, header

@@ -189,6 +189,11 @@ void print_child(Printer *printer, const Node *parent, int index)
     print_expression(printer, child, least_for_child(parent, index, child));
 }
 
+void print_enclosed_child(Printer *printer, const Node *parent, int index)
+{
+    print_expression(printer, conversion_bare_child(parent, index), BINDS_ASSIGNMENT);
+}
+
 static void print_between(Printer *printer, const char *before, const Node *node, int index,
                           const char *after)
 {

@@ -41,7 +41,8 @@ const Node *conversion_skip_idle(const Node *expression); /* those that C perfor
 
 /* print_expression.c */
 void print_expression(Printer *printer, const Node *node, Binding least);
-void print_child(Printer *printer, const Node *parent, int index); /* an expression */
+void print_child(Printer *printer, const Node *parent, int index);          /* an expression */
+void print_enclosed_child(Printer *printer, const Node *parent, int index); /* between parentheses */
 
 /* print_statement.c. A statement starts where the open line is, and leaves its last line open. */
 void print_statement(Printer *printer, const Node *node);

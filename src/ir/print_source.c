@@ -78,6 +78,15 @@ static bool macros_hold(const Printer *printer, Span span)
     return true;
 }
 
+/* -fopenmp would wake it in a copy. */
+static bool holds_dormant_directive(const Unit *unit, Span span)
+{
+    each (Span, dormant, unit->dormant_directives)
+        if (dormant->begin < span.end && span.begin < dormant->end)
+            return true;
+    return false;
+}
+
 /* The IR does not show the operand of sizeof or typeof, so a rewrite may have renamed or dropped it. */
 static bool may_name_lost_variable(const Printer *printer, const Node *node)
 {
@@ -105,7 +114,8 @@ static bool has_text(const Printer *printer, const Node *node)
     if (printer->is_describing)
         return node->origin->span.is_exact && !node->is_moved && collect_splices(printer, node, splices);
     return node->origin->span.is_copyable && !node->is_moved && collect_splices(printer, node, splices) &&
-           macros_hold(printer, node->origin->span);
+           macros_hold(printer, node->origin->span) &&
+           !holds_dormant_directive(printer->request->unit, node->origin->span);
 }
 
 bool source_is_usable(const Printer *printer, const Node *node)
@@ -138,6 +148,14 @@ static bool can_reindent(const char *at, const char *end)
     return true;
 }
 
+static bool is_enclosed(const Unit *unit, const Splice *splice)
+{
+    Span whole = splice->parent->origin->span;
+
+    return whole.begin < splice->begin && splice->end < whole.end && unit->text[splice->begin - 1] == '(' &&
+           unit->text[splice->end] == ')';
+}
+
 static void print_splice(Printer *printer, const Splice *splice)
 {
     Layout *layout = &printer->layout;
@@ -145,7 +163,9 @@ static void print_splice(Printer *printer, const Splice *splice)
     const char *margin = layout->margin;
 
     layout->margin = layout_indentation(layout);
-    if (child->type) {
+    if (child->type && is_enclosed(printer->request->unit, splice)) {
+        print_enclosed_child(printer, splice->parent, splice->index);
+    } else if (child->type) {
         print_child(printer, splice->parent, splice->index);
     } else {
         if (child->kind == NODE_CODE)

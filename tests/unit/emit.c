@@ -4,12 +4,13 @@
 #include "emit/runtime.h"
 #include "ir/print_scan.h"
 
-/* The same loop, with its counter and its bound printed anew, so that folded macros would show. */
+/* The same code, but with splices throughout. */
 static Node *respell(Node *node, G_GNUC_UNUSED void *data)
 {
     return node->kind == NODE_VARIABLE ? ir_use(node->variable) : NULL;
 }
 
+/* The same code, but with the values of macros built in. */
 static Node *fold(Node *node, G_GNUC_UNUSED void *data)
 {
     return node->kind == NODE_INTEGER ? ir_integer(node->type, node->value) : NULL;
@@ -80,6 +81,21 @@ static void test_layout_follows_the_file(void)
                     "\t\t}\r\n"
                     "\t} else return;\r\n"
                     "}");
+    arena_release();
+}
+
+static void test_copies_wake_no_directive(void)
+{
+    const char *text = emit_source("void f(int *a)\n{\n"
+                                   "    for (int i = 0; i < 9; i++) {\n"
+                                   "#pragma omp parallel for\n"
+                                   "        for (int j = 0; j < 9; j++)\n"
+                                   "            a[i] += j;\n"
+                                   "    }\n}\n",
+                                   "", versioned);
+
+    assert_contains(text, "/* #pragma omp parallel for */");
+    g_assert_true(strstr(text, "#pragma") == g_strrstr(text, "#pragma"));
     arena_release();
 }
 
@@ -198,6 +214,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/emit/no_edits", test_no_edits);
     g_test_add_func("/emit/layout", test_layout_follows_the_file);
+    g_test_add_func("/emit/dormant", test_copies_wake_no_directive);
     g_test_add_func("/emit/places", test_places_stay_true);
     g_test_add_func("/emit/guards", test_guards);
     g_test_add_func("/emit/sizeof", test_renamed_variable_under_sizeof);

@@ -58,7 +58,7 @@ static void test_splices_keep_comments_and_macros(void)
                        "{\n"
                        "    if (a) {\n"
                        "        /* why */\n"
-                       "        a[0] = SCALE * i; // how\n"
+                       "        a[0] = SCALE * i * (i - 1); // how\n"
                        "        AT(i) = AT(1);\n"
                        "    }\n"
                        "}\n");
@@ -70,7 +70,7 @@ static void test_splices_keep_comments_and_macros(void)
     g_assert_cmpstr(print(unit, ir_substitute(function->body->child[0], values)), ==,
                     "if (a) {\n"
                     "    /* why */\n"
-                    "    a[0] = SCALE * (i + 1); // how\n"
+                    "    a[0] = SCALE * (i + 1) * (i + 1 - 1); // how\n"
                     "    a[i + 1] = AT(1);\n"
                     "}\n");
     arena_release();
