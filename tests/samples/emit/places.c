@@ -31,9 +31,6 @@ static void f(int n)
     }
 #line BASE
     HERE(6);
-#if 0
-#line 900 "never.y"
-#endif
     for (int i = 0; i < n; i++)
         printf("%d\n", __LINE__);
     HERE(7);
