@@ -211,7 +211,7 @@ static void test_parallel_region(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/emit/no_edits", test_no_edits);
     g_test_add_func("/emit/layout", test_layout_follows_the_file);
     g_test_add_func("/emit/dormant", test_copies_wake_no_directive);
@@ -220,5 +220,5 @@ int main(int argc, char **argv)
     g_test_add_func("/emit/sizeof", test_renamed_variable_under_sizeof);
     g_test_add_func("/emit/runtime_parts", test_runtime_comes_in_parts);
     g_test_add_func("/emit/parallel_region", test_parallel_region);
-    return g_test_run();
+    return run_tests_with_scratch();
 }

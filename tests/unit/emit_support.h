@@ -6,14 +6,13 @@
 #include "ir/build.h"
 #include "ir/walk.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
-/* In a folder that GLib removes after the test. */
+static char *scratch_folder;
+
 static inline const char *scratch_path(const char *name)
 {
-    g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
-    return arena_printf("%s/%s", g_get_user_cache_dir(), name);
+    return arena_printf("%s/%s", scratch_folder, name);
 }
 
 static inline const char *write_scratch(const char *name, const char *text)
@@ -55,6 +54,18 @@ static inline const char *shell(const char *command)
 static inline const char *quoted(const char *word)
 {
     return arena_adopt(g_shell_quote(word), g_free);
+}
+
+/* A failed test leaves its files behind, to be looked at. */
+static inline int run_tests_with_scratch(void)
+{
+    scratch_folder = g_dir_make_tmp("heddle-test-XXXXXX", NULL);
+    g_assert_nonnull(scratch_folder);
+    int status = g_test_run();
+    shell(arena_printf("rm -r %s", quoted(scratch_folder)));
+    arena_release();
+    g_free(scratch_folder);
+    return status;
 }
 
 static inline const char *build(const char *path, const char *flags)

@@ -164,12 +164,12 @@ static void test_printable(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/print/structure", test_structure);
     g_test_add_func("/print/splices", test_splices_keep_comments_and_macros);
     g_test_add_func("/print/new_code", test_new_code);
     g_test_add_func("/print/long_lines", test_long_lines_break_at_the_loosest_place);
     g_test_add_func("/print/describe", test_describe);
     g_test_add_func("/print/printable", test_printable);
-    return g_test_run();
+    return run_tests_with_scratch();
 }

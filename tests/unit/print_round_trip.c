@@ -122,10 +122,10 @@ static void test_random_programs(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/round_trip/constructs", test_constructs);
     g_test_add_func("/round_trip/traps", test_traps);
     g_test_add_func("/round_trip/workloads", test_workloads);
     g_test_add_func("/round_trip/random_programs", test_random_programs);
-    return g_test_run();
+    return run_tests_with_scratch();
 }
