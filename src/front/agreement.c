@@ -54,6 +54,14 @@ static bool is_doubtful(const Reader *reader, const Directive *directive)
     return directive_is_condition(directive) && may_differ(reader, directive->operands, seen);
 }
 
+static bool is_printed(const Directive *directive)
+{
+    if (strcmp(directive->name, "pragma") == 0)
+        return !directive->is_inert &&
+               !word_is_among(tokens_text(directive->operands, 0), "push_macro pop_macro");
+    return word_is_among(directive->name, "define undef include include_next");
+}
+
 /* Whether the preprocessor would print something for `range`, which libclang did not skip. */
 static bool has_output(const Source *source, Range range)
 {
@@ -65,32 +73,34 @@ static bool has_output(const Source *source, Range range)
 
         if (directive->range.begin >= range.end)
             break;
-        if (!directive->is_skipped && word_is_among(directive->name, "define include include_next"))
+        if (!directive->is_skipped && is_printed(directive))
             return true;
     }
     return token && token->range.begin < range.end;
 }
 
-static void add_branch(Reader *reader, const Source *source, const Directive *opening,
-                       const Directive *closing)
+typedef struct {
+    const Directive *opening;
+    bool is_doubtful;       /* its condition or an earlier one of its chain */
+    unsigned skips_outside; /* by inclusions that never get to the chain */
+} OpenBranch;
+
+static void add_branch(Reader *reader, const Source *source, const OpenBranch *open, const Directive *closing)
 {
-    Range inside = {opening->range.end, closing->range.begin};
-    Place place = place_at(reader, source, opening->range.begin);
+    Range inside = {open->opening->range.end, closing->range.begin};
+    unsigned skips = source_skips(source, inside.begin);
+    Place place = place_at(reader, source, open->opening->range.begin);
     Branch branch = {source->name, place.line, place_at(reader, source, inside.begin).line + 1,
-                     place_at(reader, source, inside.end).line - 1,
-                     !ranges_at(source->skipped, inside.begin)};
+                     place_at(reader, source, inside.end).line - 1, skips < source->inclusions};
 
     /* A macro use prints all of its arguments on its first line. */
     if (ranges_at(source->expansions, inside.begin))
         reader_object(reader, place, "the compiler may take another branch inside this macro's arguments");
+    if (branch.is_taken && skips > open->skips_outside)
+        reader_object(reader, place, "this condition depends on the compiler and changes between inclusions");
     if (!branch.is_taken || has_output(source, inside))
         g_array_append_val(reader->unit->doubts->branches, branch);
 }
-
-typedef struct {
-    const Directive *opening;
-    bool is_doubtful; /* its condition or an earlier one of its chain */
-} OpenBranch;
 
 static void find_doubtful_branches(Reader *reader, const Source *source)
 {
@@ -105,15 +115,17 @@ static void find_doubtful_branches(Reader *reader, const Source *source)
             (strcmp(directive->name, "line") == 0 || g_ascii_isdigit(*directive->name)))
             renumbering = directive;
         if (word_is_among(directive->name, "if ifdef ifndef"))
-            g_array_set_size(open, open->len + 1);
+            g_array_append_vals(
+                open, &(OpenBranch){.skips_outside = source_skips(source, directive->range.begin - 1)}, 1);
         if (!open->len ||
             !(directive_is_condition(directive) || word_is_among(directive->name, "else endif")))
             continue;
 
         OpenBranch *top = &g_array_index(open, OpenBranch, open->len - 1);
         if (top->is_doubtful)
-            add_branch(reader, source, top->opening, directive);
-        *top = (OpenBranch){directive, top->is_doubtful || is_doubtful(reader, directive)};
+            add_branch(reader, source, top, directive);
+        top->opening = directive;
+        top->is_doubtful = top->is_doubtful || is_doubtful(reader, directive);
         if (strcmp(directive->name, "endif") == 0)
             g_array_set_size(open, open->len - 1);
     }

@@ -102,13 +102,15 @@ void compiler_imitate_gcc(const Flags *flags, GPtrArray *arguments, GArray *file
                                      "-D_Float64=double",
                                      "-D_Float32x=double",
                                      "-D_Float64x=long double",
-                                     "-D_Float128=__float128",
+
                                      "-D__malloc__(...)=__malloc__",
                                      "-D__PRETTY_FUNCTION__=__func__"};
     const Compiler *compiler = &flags->compiler;
 
     for (size_t index = 0; index < G_N_ELEMENTS(disguise); index++)
         g_ptr_array_add(arguments, disguise[index]);
+    bool is_arm = compiler->target && g_str_has_prefix(compiler->target, "aarch64");
+    g_ptr_array_add(arguments, is_arm ? "-D_Float128=long double" : "-D_Float128=__float128");
     g_ptr_array_add(arguments, arena_printf("-fgnuc-version=%s", compiler->version));
     g_ptr_array_add(arguments, arena_printf("-D__VERSION__=\"%s\"", compiler->version));
     if (!flags->has_standard && strtol(compiler->version, NULL, 10) >= 15)

@@ -122,6 +122,11 @@ static Node *lower_implicit(Reader *reader, const Syntax *syntax)
     /* The cursor around the string that __func__ stands for. */
     if (value->kind == NODE_STRING && type->kind == TYPE_ARRAY)
         return value;
+
+    /* No cast spells the copying of a scalar to all of a vector's elements. */
+    if (type_is_scalar(value->type) &&
+        clang_getCanonicalType(clang_getCursorType(syntax->cursor)).kind == CXType_Vector)
+        return value;
     return lower_conversion(value, types_decay(type));
 }
 
@@ -158,11 +163,11 @@ static Node *lower_name(Reader *reader, const Syntax *syntax)
     CXCursor declaration = clang_getCursorReferenced(syntax->cursor);
 
     if (declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_ParmDecl)
-        return syntax_stamp(syntax, ir_use(declarations_variable(reader, declaration)));
+        return syntax_stamp(syntax, ir_use(entities_variable(reader, declaration)));
     if (declaration.kind != CXCursor_FunctionDecl)
         return lower_constant(reader, syntax);
 
-    Function *function = declarations_function(reader, declaration);
+    Function *function = entities_function(reader, declaration);
     Node *node = ir_node(NODE_FUNCTION, types_decay(types_of(reader, declaration)), 0);
     node->function = function;
     return syntax_stamp(syntax, node);
@@ -200,8 +205,9 @@ static Node *lower_increment(Reader *reader, const Syntax *syntax, enum CXUnaryO
 /* A function's name already stands for its address, so `&` and `*` do nothing to it. */
 static Node *lower_indirection(Reader *reader, const Syntax *syntax, bool is_address)
 {
-    if (types_of(reader, (is_address ? syntax->child[0] : syntax)->cursor)->kind == TYPE_FUNCTION &&
-        !(is_address && types_of(reader, syntax->cursor)->element->kind == TYPE_POINTER))
+    const Type *pointer = value_type(reader, is_address ? syntax : syntax->child[0]);
+
+    if (pointer->element->kind == TYPE_FUNCTION)
         return see_through(reader, syntax, syntax->child[0]);
 
     Node *value = operand(reader, syntax, 0);
@@ -309,8 +315,8 @@ static Node *lower_call(Reader *reader, const Syntax *syntax)
     while (callee->is_implicit && callee->child[0]->kind == NODE_FUNCTION)
         children->pdata[0] = callee = callee->child[0];
     if (callee->kind == NODE_FUNCTION) {
-        declarations_note_call(reader, callee->function);
-        if (declarations_is_overloaded(reader, callee->function))
+        entities_note_call(reader, callee->function);
+        if (entities_is_overloaded(reader, callee->function))
             return lower_opaque_of(reader, syntax, "type-generic call", children);
         if (word_is_among(callee->function->name, unevaluating) && sizes_have_effects(children))
             return lower_opaque_of(reader, syntax, callee->function->name, children);

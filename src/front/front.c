@@ -127,6 +127,7 @@ static bool lower_unit(Unit *unit, const Flags *flags, CXTranslationUnit transla
                      .file_scope = string_table(),
                      .declarations = cursor_table(),
                      .by_function = arena_table(),
+                     .labels = string_table(),
                      .reached = arena_list(),
                      .named_targets = arena_list()};
     const GArray *cursors = cursor_children(clang_getTranslationUnitCursor(translation));

@@ -160,8 +160,6 @@ static Part find_part(GArray *levels, const Node *value)
     return part;
 }
 
-static Node *lower_list_at(Reader *reader, const Syntax *syntax, Part whole);
-
 /* `is_lost` tells whether the current part is unknown, as it is after an entry that fits none. */
 static Node *lower_entry(Reader *reader, const Syntax *syntax, GArray *levels, bool *is_lost)
 {
@@ -175,11 +173,7 @@ static Node *lower_entry(Reader *reader, const Syntax *syntax, GArray *levels, b
     Part part = part_of(innermost(levels));
     Node *value = NULL;
     if (written->kind == CXCursor_InitListExpr) {
-        bool is_placed = part.type && !*is_lost && !is_range && g_array_index(levels, Level, 0).offset >= 0;
-
-        value = lower_list_at(
-            reader, written,
-            (Part){part.type ? part.type : types_of(reader, written->cursor), is_placed ? part.offset : -1});
+        value = lower_list(reader, written, part.type ? part.type : types_of(reader, written->cursor));
     } else {
         value = lower_expression(reader, written);
         part = find_part(levels, value);
@@ -190,18 +184,18 @@ static Node *lower_entry(Reader *reader, const Syntax *syntax, GArray *levels, b
     advance(levels);
 
     Node *entry = ir_node(NODE_ENTRY, value->type, 1, value);
-    entry->value = *is_lost || is_range || g_array_index(levels, Level, 0).offset < 0 ? -1 : part.offset;
+    entry->value = *is_lost || is_range ? -1 : part.offset;
     entry->text = text->len ? arena_printf("%s", text->str) : NULL;
     return syntax_stamp_part(syntax, entry);
 }
 
-static Node *lower_list_at(Reader *reader, const Syntax *syntax, Part whole)
+Node *lower_list(Reader *reader, const Syntax *syntax, const Type *type)
 {
     g_autoptr(GArray) levels = g_array_new(false, false, sizeof(Level));
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     bool is_lost = false;
 
-    descend(levels, whole);
+    descend(levels, (Part){type, 0});
     for (int index = 0; index < syntax->count; index++) {
         Node *entry = lower_entry(reader, syntax->child[index], levels, &is_lost);
 
@@ -210,10 +204,5 @@ static Node *lower_list_at(Reader *reader, const Syntax *syntax, Part whole)
         else
             reader_fail(reader, syntax->child[index]->place, "cannot tell what these designators select");
     }
-    return syntax_stamp(syntax, ir_node_of_list(NODE_LIST, whole.type, entries));
-}
-
-Node *lower_list(Reader *reader, const Syntax *syntax, const Type *type)
-{
-    return lower_list_at(reader, syntax, (Part){type, 0});
+    return syntax_stamp(syntax, ir_node_of_list(NODE_LIST, type, entries));
 }

@@ -30,6 +30,11 @@ typedef struct {
     bool is_inert;    /* a pragma that means nothing to the compiler, so it may be copied */
 } Directive;
 
+typedef struct {
+    Range range;
+    unsigned count; /* of the file's inclusions that skip it */
+} Skip;
+
 typedef struct Macro Macro;
 struct Macro {
     const char *name;
@@ -81,7 +86,7 @@ struct Source {
     size_t length;
     GArray *tokens;     /* of Token: neither comments, directives nor skipped text */
     GArray *directives; /* of Directive */
-    GArray *skipped;    /* of Range: what some inclusion skips, each from one directive into another */
+    GArray *skipped;    /* of Skip */
     GArray *expansions; /* of Expansion */
     GArray *pragmas;    /* of Pragma */
     GArray *unique;     /* of Range: macro uses that mean something else in a copy */
@@ -122,12 +127,14 @@ typedef struct {
     GPtrArray *reached;       /* of Entity: those of the unit, in the order that they were found */
     GPtrArray *named_targets; /* of strings: what alias and cleanup attributes name */
     Function *function;       /* the one being lowered */
+    GHashTable *labels;       /* of that function: name to the CXSourceLocations of the labels with it */
 } Reader;
 
 /* source.c */
 
 void sources_read(Reader *reader);
 Place place_of(const Reader *reader, CXSourceLocation location); /* for a macro, of its use */
+Place place_of_name(const Reader *reader, CXCursor declaration);
 Place place_at(const Reader *reader, const Source *source, unsigned offset);
 bool place_is_users(Place place);
 unsigned place_position(Place place); /* from which what ends at `place` is known */
@@ -139,6 +146,8 @@ void reader_object(Reader *reader, Place place, const char *message);
 unsigned ranges_search(GArray *items, unsigned offset);
 void *ranges_from(GArray *items, unsigned offset); /* that item, or NULL */
 void *ranges_at(GArray *items, unsigned offset);   /* the item that holds `offset`, or NULL */
+
+unsigned source_skips(const Source *source, unsigned offset); /* how many of its inclusions skip that byte */
 
 GArray *tokens_read(const Reader *reader, CXSourceRange range); /* of Token, with comments */
 const char *tokens_text(const GArray *tokens, unsigned index);  /* "" past the end */

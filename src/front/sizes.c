@@ -12,15 +12,10 @@ static bool is_array(CXType type)
            type.kind == CXType_IncompleteArray;
 }
 
-static CXType inner_type(CXType type)
-{
-    return type.kind == CXType_Pointer ? clang_getPointeeType(type) : clang_getArrayElementType(type);
-}
-
 static bool is_variably_modified(CXType type)
 {
     for (type = clang_getCanonicalType(type); type.kind == CXType_Pointer || is_array(type);
-         type = inner_type(type))
+         type = types_inner(type))
         if (type.kind == CXType_VariableArray)
             return true;
     return false;
@@ -63,7 +58,7 @@ static const Type *with_lengths(const Type *type, CXType written, GPtrArray *siz
         if (type->kind == TYPE_ARRAY && written.kind == CXType_VariableArray)
             copy->length_code = size;
     }
-    copy->element = with_lengths(type->element, inner_type(written), sizes);
+    copy->element = with_lengths(type->element, types_inner(written), sizes);
     return copy;
 }
 
@@ -72,7 +67,7 @@ void sizes_attach(const Syntax *declaration, Variable *variable, GPtrArray *size
     CXType written = clang_getCursorType(declaration->cursor);
     guint count = 0;
 
-    for (CXType type = written; type.kind == CXType_Pointer || is_array(type); type = inner_type(type))
+    for (CXType type = written; type.kind == CXType_Pointer || is_array(type); type = types_inner(type))
         count += is_array(type) && type.kind != CXType_IncompleteArray;
     if (count == sizes->len)
         variable->type = with_lengths(variable->type, written, sizes);
@@ -81,20 +76,19 @@ void sizes_attach(const Syntax *declaration, Variable *variable, GPtrArray *size
 /* The size of the arithmetic type that keywords spell, or 0. */
 static long size_of_keywords(const char *text)
 {
+    static const char keywords[] = "char _Bool short int long float double signed unsigned const volatile";
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    long size = 0, longs = 0;
 
-    for (char **word = words; *word; word++) {
-        if (**word &&
-            !word_is_among(*word, "char _Bool short int long float double signed unsigned const volatile"))
+    for (char **word = words; *word; word++)
+        if (**word && !word_is_among(*word, keywords))
             return 0;
-        longs += strcmp(*word, "long") == 0;
-        size = word_is_among(*word, "char _Bool") ? 1
-               : strcmp(*word, "short") == 0      ? 2
-               : strcmp(*word, "double") == 0     ? 8
-                                                  : size;
-    }
-    return longs ? (size == 8 ? 16 : 8) : size ? size : 4;
+    if (strstr(text, "long"))
+        return strstr(text, "double") ? 16 : 8;
+    if (strstr(text, "double"))
+        return 8;
+    if (strstr(text, "short"))
+        return 2;
+    return strstr(text, "char") || strstr(text, "_Bool") ? 1 : 4;
 }
 
 /* libclang does not give the operand's type, so it is read from `sizeof(NAME[a][b])` in plain tokens.

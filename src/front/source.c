@@ -46,6 +46,11 @@ Place place_of(const Reader *reader, CXSourceLocation location)
     return place;
 }
 
+Place place_of_name(const Reader *reader, CXCursor declaration)
+{
+    return place_of(reader, clang_getCursorLocation(declaration));
+}
+
 Place place_at(const Reader *reader, const Source *source, unsigned offset)
 {
     return place_of(reader, clang_getLocationForOffset(reader->translation, source->file, offset));
@@ -163,8 +168,15 @@ static void add_to_directive(Directive *directive, const Token *token)
         directive->name = token->text;
 }
 
-/* Sorts tokens into directives and code. `dead` is what every inclusion skips. */
-static void split_tokens(Source *source, const GArray *tokens, GArray *dead)
+unsigned source_skips(const Source *source, unsigned offset)
+{
+    const Skip *skip = ranges_at(source->skipped, offset);
+
+    return skip ? skip->count : 0;
+}
+
+/* Sorts tokens into directives and code. */
+static void split_tokens(Source *source, const GArray *tokens)
 {
     Directive *directive = NULL;
     bool starts_line = true;
@@ -172,7 +184,7 @@ static void split_tokens(Source *source, const GArray *tokens, GArray *dead)
 
     for (guint index = 0; index < tokens->len; index++) {
         const Token *token = &g_array_index(tokens, Token, index);
-        bool is_skipped = ranges_at(dead, token->range.begin) != NULL;
+        bool is_skipped = source_skips(source, token->range.begin) == source->inclusions;
 
         if (breaks_line(source->text, previous_end, token->range.begin)) {
             starts_line = true;
@@ -215,29 +227,38 @@ static void number_branches(Reader *reader, Source *source)
     }
 }
 
-static int compare_ranges(const void *first, const void *second)
-{
-    const Range *one = first, *other = second;
+typedef struct {
+    unsigned offset;
+    int change;
+} Step;
 
-    return (one->begin > other->begin) - (one->begin < other->begin);
+static int compare_steps(const void *first, const void *second)
+{
+    const Step *one = first, *other = second;
+
+    return (one->offset > other->offset) - (one->offset < other->offset);
 }
 
-/* Joins overlapping ranges. */
-static void merge_ranges(GArray *ranges)
+/* Turns the overlapping ranges of several inclusions into disjoint ones with counts. */
+static void count_skips(GArray *skips)
 {
-    guint count = 0;
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
+    Skip skip = {0};
 
-    g_array_sort(ranges, compare_ranges);
-    for (guint index = 0; index < ranges->len; index++) {
-        Range range = g_array_index(ranges, Range, index);
-        Range *last = count ? &g_array_index(ranges, Range, count - 1) : NULL;
-
-        if (last && range.begin < last->end)
-            last->end = MAX(last->end, range.end);
-        else
-            g_array_index(ranges, Range, count++) = range;
+    for (guint index = 0; index < skips->len; index++) {
+        Range range = g_array_index(skips, Skip, index).range;
+        g_array_append_vals(steps, (Step[]){{range.begin, 1}, {range.end, -1}}, 2);
     }
-    g_array_set_size(ranges, count);
+    g_array_sort(steps, compare_steps);
+    g_array_set_size(skips, 0);
+    for (guint index = 0; index < steps->len; index++) {
+        Step step = g_array_index(steps, Step, index);
+
+        skip.range = (Range){skip.range.end, step.offset};
+        if (skip.count && skip.range.begin < skip.range.end)
+            g_array_append_val(skips, skip);
+        skip.count += step.change;
+    }
 }
 
 static void read_user_source(Reader *reader, Source *source)
@@ -249,8 +270,8 @@ static void read_user_source(Reader *reader, Source *source)
     CXSourceLocation last = clang_getLocationForOffset(translation, source->file, source->length);
     GArray *tokens = tokens_read(reader, clang_getRange(first, last));
 
-    merge_ranges(source->skipped);
-    split_tokens(source, tokens, source->inclusions == 1 ? source->skipped : array_new(sizeof(Range)));
+    count_skips(source->skipped);
+    split_tokens(source, tokens);
     number_branches(reader, source);
     for (guint index = 0; index < tokens->len; index++) {
         const Token *token = &g_array_index(tokens, Token, index);
@@ -273,7 +294,7 @@ static Source *source_new(Reader *reader, CXFile file, bool is_main)
                        .position = {is_main ? 0 : G_MAXUINT, 0},
                        .tokens = array_new(sizeof(Token)),
                        .directives = array_new(sizeof(Directive)),
-                       .skipped = array_new(sizeof(Range)),
+                       .skipped = array_new(sizeof(Skip)),
                        .expansions = array_new(sizeof(Expansion)),
                        .pragmas = array_new(sizeof(Pragma)),
                        .unique = array_new(sizeof(Range)),
@@ -308,12 +329,12 @@ static void read_skipped_ranges(Reader *reader)
 
     for (unsigned index = 0; index < list->count; index++) {
         CXFile file = NULL;
-        Range range = range_of(list->ranges[index]);
+        Skip skip = {range_of(list->ranges[index]), 1};
 
         clang_getFileLocation(clang_getRangeStart(list->ranges[index]), &file, NULL, NULL, NULL);
         Source *source = g_hash_table_lookup(reader->sources, file);
         if (source)
-            g_array_append_val(source->skipped, range);
+            g_array_append_val(source->skipped, skip);
     }
     clang_disposeSourceRangeList(list);
 }

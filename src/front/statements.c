@@ -56,7 +56,7 @@ static Node *lower_declaration(Reader *reader, const Syntax *syntax)
 
         GPtrArray *sizes = sizes_lower(reader, child, child->count - has_initializer(child));
         Variable *variable =
-            child->kind == CXCursor_VarDecl ? declarations_variable(reader, child->cursor) : NULL;
+            child->kind == CXCursor_VarDecl ? entities_variable(reader, child->cursor) : NULL;
         Attributes attributes = {0};
 
         if (sizes_have_effects(sizes))
@@ -79,19 +79,31 @@ static Node *lower_declaration(Reader *reader, const Syntax *syntax)
 static Node *lower_block(Reader *reader, const Syntax *syntax)
 {
     g_autoptr(GPtrArray) statements = g_ptr_array_new();
-    const Syntax *first = syntax->count ? syntax->child[0] : NULL;
 
     for (int index = 0; index < syntax->count; index++)
         g_ptr_array_add(statements, statement_at(reader, syntax, index));
+    return ir_node_of_list(NODE_BLOCK, NULL, statements);
+}
 
-    Node *block = ir_node_of_list(NODE_BLOCK, NULL, statements);
-    if (!first || first->kind != CXCursor_DeclStmt || !first->count ||
-        first->child[0]->kind != CXCursor_LabelStmt)
-        return block;
+/* With __label__, a function can have several labels of one name. All but the first get a number. */
+static const char *label_name(Reader *reader, CXCursor label)
+{
+    CXSourceLocation location = clang_getCursorLocation(label);
+    char *name = (char *)cursor_name(label);
+    GArray *namesakes = g_hash_table_lookup(reader->labels, name);
+    guint index = 0;
 
-    /* With __label__, one name can stand for several labels in a function. */
+    if (!namesakes)
+        g_hash_table_insert(reader->labels, name, namesakes = array_new(sizeof location));
+    while (index < namesakes->len &&
+           !clang_equalLocations(g_array_index(namesakes, CXSourceLocation, index), location))
+        index++;
+    if (index == namesakes->len)
+        g_array_append_val(namesakes, location);
+    if (index == 0)
+        return name;
     reader->function->is_irregular = true;
-    return block;
+    return arena_printf("%s.%u", name, index);
 }
 
 static Node *lower_case(Reader *reader, const Syntax *syntax)
@@ -151,9 +163,10 @@ static Node *lower_unstamped(Reader *reader, const Syntax *syntax)
     case CXCursor_DefaultStmt:
         return lower_case(reader, syntax);
     case CXCursor_LabelStmt:
-        return with_text(lower_parts(reader, syntax, NODE_LABEL, "s"), cursor_name(syntax->cursor));
+        return with_text(lower_parts(reader, syntax, NODE_LABEL, "s"), label_name(reader, syntax->cursor));
     case CXCursor_GotoStmt:
-        return with_text(ir_node(NODE_GOTO, NULL, 0), cursor_name(syntax->child[0]->cursor));
+        return with_text(ir_node(NODE_GOTO, NULL, 0),
+                         label_name(reader, clang_getCursorReferenced(syntax->child[0]->cursor)));
     case CXCursor_BreakStmt:
         return ir_node(NODE_BREAK, NULL, 0);
     case CXCursor_ContinueStmt:
@@ -164,6 +177,7 @@ static Node *lower_unstamped(Reader *reader, const Syntax *syntax)
         reader->function->is_irregular = true;
         return lower_opaque(reader, syntax, "computed goto");
     case CXCursor_GCCAsmStmt:
+
         return lower_opaque(reader, syntax, "asm");
     default:
         return lower_opaque(reader, syntax, "unusual statement");

@@ -96,6 +96,10 @@ static enum CXChildVisitResult read_child(CXCursor cursor, G_GNUC_UNUSED CXCurso
     if (clang_isAttribute(cursor.kind))
         return CXChildVisit_Continue;
 
+    /* libclang gives a `__label__` declaration the kind of a statement, and crashes if asked about it. */
+    if (cursor.kind == CXCursor_LabelStmt && visit->parent->kind == CXCursor_DeclStmt)
+        return CXChildVisit_Continue;
+
     CXSourceRange extent = clang_getCursorExtent(cursor);
     if (!is_repeated(visit, extent))
         g_ptr_array_add(visit->children, unwrap(read_tree(visit->reader, cursor, extent, visit->depth + 1)));

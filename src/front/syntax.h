@@ -71,6 +71,7 @@ void attributes_read(Reader *reader, CXCursor declaration, Attributes *attribute
 /* types.c */
 
 const Type *types_lower(Reader *reader, CXType type);
+CXType types_inner(CXType type); /* what a pointer points to or an array holds */
 const Type *types_of(Reader *reader, CXCursor cursor);
 const Type *types_decay(const Type *type); /* of the value of an expression of this type */
 const Type *types_qualify(const Type *type, bool is_const, bool is_volatile);
@@ -80,13 +81,17 @@ const Field *types_field(Reader *reader, CXCursor declaration);
 /* The fields that lead from `record` to `field`: anonymous members, then itself. Empty if none do. */
 GPtrArray *types_path(const Type *record, const Field *field);
 
-/* declarations.c */
+/* declarations.c: fills the unit's functions and globals. `cursors` are the translation unit's children, and
+ * `unknown_attributes` the Places of the attributes that libclang dropped. */
 
 void declarations_read(Reader *reader, const GArray *cursors, const GArray *unknown_attributes);
-Variable *declarations_variable(Reader *reader, CXCursor declaration);
-Function *declarations_function(Reader *reader, CXCursor declaration); /* counts as taking its address */
-void declarations_note_call(Reader *reader, const Function *function); /* takes that back */
-bool declarations_is_overloaded(const Reader *reader, const Function *function);
+
+/* entities.c */
+
+Variable *entities_variable(Reader *reader, CXCursor declaration);
+Function *entities_function(Reader *reader, CXCursor declaration); /* counts as taking its address */
+void entities_note_call(Reader *reader, const Function *function); /* takes that back */
+bool entities_is_overloaded(const Reader *reader, const Function *function);
 
 /* statements.c */
 

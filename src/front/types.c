@@ -51,8 +51,7 @@ static const Type *lower_record(Reader *reader, CXType canonical)
     type = arena_new(Type);
     type->size = MAX(clang_Type_getSizeOf(canonical), -1);
     cursor_table_set(reader->records, key, type);
-    if (word_is_among(name + strcspn(name, "_"), "__va_list_tag __va_list") &&
-        g_str_has_prefix(name, "struct _")) {
+    if (g_str_has_prefix(name, "struct __va_list")) {
         type->name =
             g_str_has_suffix(name, "_tag") ? "__typeof__(**(__builtin_va_list *)0)" : "__builtin_va_list";
         return type;
@@ -135,12 +134,18 @@ static void fill_record(Reader *reader, const Unfilled *unfilled)
     close_run(record->fields, run);
 }
 
-/* What a pointer or array is of, with its typedefs if libclang shows them. */
+CXType types_inner(CXType type)
+{
+    return type.kind == CXType_Pointer ? clang_getPointeeType(type) : clang_getArrayElementType(type);
+}
+
 static CXType element_of(CXType sugared, CXType canonical)
 {
-    CXType type = sugared.kind == canonical.kind ? sugared : canonical;
+    CXType plain = types_inner(canonical);
+    CXType written = sugared.kind == canonical.kind ? types_inner(sugared) : plain;
 
-    return type.kind == CXType_Pointer ? clang_getPointeeType(type) : clang_getArrayElementType(type);
+    /* Typedefs carry may_alias, but as written, a pointer to an array parameter points to an array. */
+    return clang_getCanonicalType(written).kind == plain.kind ? written : plain;
 }
 
 static Type lower_shape(Reader *reader, CXType sugared, CXType canonical)

@@ -97,10 +97,10 @@ typedef enum {
     NODE_MEMBER,      /* field; [record]; `p->f` is a member of `*p` */
     NODE_CALL,        /* [callee, arguments...] */
     NODE_LIST,        /* a braced initializer: NODE_ENTRYs; the rest of the object is zero */
-    NODE_ENTRY,    /* value: its byte offset in the whole list's object, or -1; text: designators; [value] */
-    NODE_COMPOUND, /* a compound literal, an lvalue; variable: its unnamed storage; [NODE_LIST] */
-    NODE_STATEMENTS, /* a statement expression; [block] */
-    NODE_SIZEOF,     /* of a variable-length array; [lvalue, which has no effects] */
+    NODE_ENTRY,       /* value: its byte offset in its own list's object, or -1; text: designators; [value] */
+    NODE_COMPOUND,    /* a compound literal, an lvalue; variable: its unnamed storage; [NODE_LIST] */
+    NODE_STATEMENTS,  /* a statement expression; [block] */
+    NODE_SIZEOF,      /* of a variable-length array; [lvalue, which has no effects] */
 
     /* Any other statement (type NULL) or expression; text names the construct. It may do anything to
      * memory and to the variables named in its children, and may run each child any number of times. */
