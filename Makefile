@@ -22,7 +22,7 @@ setup:
 
 demo: setup
 	$(MAKE) all
-	$(PYTHON) bench/bench.py --demo examples/smooth.c
+	$(PYTHON) bench/bench.py --demo examples/markov.c
 
 test: setup
 	$(MAKE) all sanitized

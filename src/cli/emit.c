@@ -115,7 +115,7 @@ static bool print_diff(const Emitted *file, GError **error)
     const char *words[] = {"diff", "-a", "-u",       "--label", label, "--label",
                            label,  "--", file->path, changed,   NULL};
 
-    return g_file_set_contents_full(changed, text, length, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+    return scratch_write(changed, text, length, error) &&
            (process_run((char **)words, (ProcessOptions){0}) <= 1 ||
             failure(error, "%s: diff failed", file->path));
 }

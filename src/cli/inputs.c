@@ -36,7 +36,7 @@ static int find_compilations(Inputs *inputs, char **words, char **flags, const c
         return command_misused(words[0], "no C file was given");
     inputs->compilations =
         database ? database_read(database, files, &error) : database_of_files(files, flags);
-    return inputs->compilations ? STATUS_DONE : command_fail(error->message);
+    return error ? command_fail(error->message) : STATUS_DONE;
 }
 
 int inputs_read(Inputs *inputs, char **words, const char *summary, const GOptionEntry *options)

@@ -60,8 +60,7 @@ static bool write_request(const AnalysisRequest *request, const char *exchange, 
                       request->plan_path ? request->plan_path : "", request->is_whole_program);
 
     g_mkdir(exchange, 0700);
-    return g_file_set_contents_full(path, g_variant_get_data(packed), g_variant_get_size(packed),
-                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return scratch_write(path, g_variant_get_data(packed), g_variant_get_size(packed), error);
 }
 
 static char *read_part(const char *exchange, const char *name, size_t *length)

@@ -26,7 +26,7 @@ static void answer(const char *name, const char *text, gssize length)
     g_autofree char *path = g_build_filename(exchange, name, NULL);
     g_autoptr(GError) error = NULL;
 
-    if (!g_file_set_contents_full(path, text, length, G_FILE_SET_CONTENTS_NONE, 0600, &error)) {
+    if (!scratch_write(path, text, length, &error)) {
         fprintf(stderr, "heddle: %s\n", error->message);
         _exit(EXIT_FAILURE);
     }

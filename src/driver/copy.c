@@ -1,6 +1,5 @@
 #include "driver/copy.h"
 
-#include "driver/compiler.h"
 #include "driver/failure.h"
 #include "ir/arena.h"
 
@@ -8,6 +7,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Beside the copy: a link to the current folder, by way of which a relative path is spelled. */
@@ -27,16 +27,6 @@ typedef struct {
 static GRegex *compile_pattern(const char *pattern)
 {
     return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-}
-
-/* gcc calls the header beside `a.c` `a.h`, and clang `./a.h`; __FILE__ can tell. */
-static char *spell_source_folder(const CopyRequest *request)
-{
-    const char *slash = strrchr(request->source, '/');
-
-    if (slash)
-        return g_strndup(request->source, slash + 1 - request->source);
-    return g_strdup(compiler_is_clang(request->compiler) ? "./" : "");
 }
 
 static int count_climb(const char *name)
@@ -88,18 +78,24 @@ static char *make_folder(Scratch *scratch, int climb)
     return g_string_free(folder, false);
 }
 
-static bool write_copy(const Copy *copy, const char *path, const GString *text, GError **error)
+static bool write_copy(const CopyRequest *request, const char *path, const GString *text, GError **error)
+{
+    struct stat source;
+
+    if (!scratch_write(path, text->str, text->len, error))
+        return false;
+    if (stat(request->source, &source) != 0 ||
+        utimensat(AT_FDCWD, path, (struct timespec[]){source.st_atim, source.st_mtim}, 0) != 0)
+        return failure(error, "%s: cannot date its copy: %s", request->source, g_strerror(errno));
+    return true;
+}
+
+static bool link_home(const Copy *copy, GError **error)
 {
     g_autofree char *home = g_get_current_dir();
     g_autofree char *link = g_build_filename(copy->folder, HOME_LINK, NULL);
-    struct stat source;
 
-    if (!g_file_set_contents_full(path, text->str, text->len, G_FILE_SET_CONTENTS_NONE, 0600, error))
-        return false;
-    if (symlink(home, link) != 0 || stat(copy->request->source, &source) != 0 ||
-        utimensat(AT_FDCWD, path, (struct timespec[]){source.st_atim, source.st_mtim}, 0) != 0)
-        return failure(error, "%s: cannot prepare its copy: %s", copy->request->source, g_strerror(errno));
-    return true;
+    return symlink(home, link) == 0 || failure(error, "%s: %s", link, g_strerror(errno));
 }
 
 /* The source's name after the last of the user's prefix maps that applies to it. */
@@ -141,7 +137,9 @@ static void add_names(const Copy *copy, const char *path, GStrvBuilder *command)
     g_strv_builder_add(command, "-U__BASE_FILE__");
     add_printf(command, "-D__BASE_FILE__=\"%s\"", literal);
 
-    add_printf(command, "-ffile-prefix-map=%s/" HOME_LINK "/=", copy->folder);
+    /* Not -ffile-prefix-map, which gcc would let win over a later -fmacro-prefix-map. */
+    add_printf(command, "-fdebug-prefix-map=%s/" HOME_LINK "/=", copy->folder);
+    add_printf(command, "-fmacro-prefix-map=%s/" HOME_LINK "/=", copy->folder);
     each (const Argument, argument, copy->request->arguments->list) {
         if (!argument_matches(argument, "-ffile-prefix-map=* -fdebug-prefix-map=* -fmacro-prefix-map=*"))
             continue;
@@ -166,9 +164,11 @@ static void add_search_folder(const Copy *copy, const GString *text, GStrvBuilde
         add_printf(command, "-iquote%s/" HOME_LINK "/%s", copy->folder, copy->source_folder);
 }
 
-bool copy_prepare(const CopyRequest *request, Scratch *scratch, GStrvBuilder *command, GError **error)
+static bool prepare_for_gcc(const CopyRequest *request, Scratch *scratch, GStrvBuilder *command,
+                            GError **error)
 {
-    g_autofree char *source_folder = spell_source_folder(request);
+    const char *slash = strrchr(request->source, '/');
+    g_autofree char *source_folder = g_strndup(request->source, slash ? slash + 1 - request->source : 0);
     Copy copy = {request, source_folder, NULL, 0};
     g_autoptr(GString) text = redirect_includes(&copy);
     g_autofree char *folder = make_folder(scratch, copy.climb);
@@ -176,11 +176,44 @@ bool copy_prepare(const CopyRequest *request, Scratch *scratch, GStrvBuilder *co
     g_autofree char *path = g_build_filename(folder, name, NULL);
 
     copy.folder = folder;
-    if (!write_copy(&copy, path, text, error))
+    if (!write_copy(request, path, text, error) || !link_home(&copy, error))
         return false;
     add_search_folder(&copy, text, command);
     arguments_append(command, request->arguments, ROLE_FLAG);
     add_names(&copy, path, command);
     g_strv_builder_add_many(command, "-x", "c", path, NULL);
     return true;
+}
+
+static void add_timestamp(const char *source, GStrvBuilder *command)
+{
+    struct stat status;
+    char date[32];
+
+    if (stat(source, &status) != 0 || !ctime_r(&status.st_mtime, date))
+        return;
+    g_strv_builder_add(command, "-U__TIMESTAMP__");
+    add_printf(command, "-D__TIMESTAMP__=\"%s\"", g_strchomp(date));
+}
+
+/* clang can be told to read one file in place of another, and then loses only the file's date. */
+static bool prepare_for_clang(const CopyRequest *request, Scratch *scratch, GStrvBuilder *command,
+                              GError **error)
+{
+    const char *path = scratch_path(scratch, "copy.c");
+    size_t length = 0;
+    const char *text = g_bytes_get_data(request->text, &length);
+
+    arguments_append(command, request->arguments, ROLE_FLAG);
+    if (g_strstr_len(text, length, "__TIMESTAMP__"))
+        add_timestamp(request->source, command);
+    g_strv_builder_add_many(command, "-Xclang", "-remap-file", "-Xclang", NULL);
+    add_printf(command, "%s;%s", request->source, path);
+    g_strv_builder_add_many(command, "-x", "c", request->source, NULL);
+    return scratch_write(path, text, length, error);
+}
+
+bool copy_prepare(const CopyRequest *request, Scratch *scratch, GStrvBuilder *command, GError **error)
+{
+    return (request->is_for_clang ? prepare_for_clang : prepare_for_gcc)(request, scratch, command, error);
 }

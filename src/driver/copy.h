@@ -11,9 +11,9 @@ typedef struct {
     const char *source; /* as the command spells it */
     GBytes *text;
     const Arguments *arguments;
-    char *const *compiler;
+    bool is_for_clang;
 } CopyRequest;
 
-/* Writes the copy, which keeps the source's base name, and appends the words that compile it: the user's
+/* Writes the copy and appends the words that compile it: the user's
  * flags, those that it needs besides, and its path. */
 bool copy_prepare(const CopyRequest *request, Scratch *scratch, GStrvBuilder *command, GError **error);

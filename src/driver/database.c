@@ -155,10 +155,10 @@ static bool is_c(const Compilation *compilation)
     return g_str_has_suffix(name, ".c");
 }
 
-GPtrArray *database_read(const char *given, char *const *files, GError **error)
+GPtrArray *database_read(const char *place, char *const *files, GError **error)
 {
-    bool is_folder = g_file_test(given, G_FILE_TEST_IS_DIR);
-    g_autofree char *path = g_build_filename(given, is_folder ? "compile_commands.json" : NULL, NULL);
+    bool is_folder = g_file_test(place, G_FILE_TEST_IS_DIR);
+    g_autofree char *path = g_build_filename(place, is_folder ? "compile_commands.json" : NULL, NULL);
     g_autofree char *folder = plan_real_folder(path);
     g_autoptr(json_t) entries = load_entries(path, error);
     g_autoptr(GPtrArray) compilations = g_ptr_array_new_with_free_func(free_compilation);

@@ -14,5 +14,5 @@ typedef struct {
 
 /* Both give a list of Compilation, each file once. */
 GPtrArray *database_of_files(char *const *files, char *const *flags);
-/* `path` may be the folder that holds the file. With no `files`, all of its C files are taken. */
-GPtrArray *database_read(const char *path, char *const *files, GError **error);
+/* `place` is the file, or the folder that holds it. With no `files`, all of its C files are taken. */
+GPtrArray *database_read(const char *place, char *const *files, GError **error);

@@ -1,6 +1,6 @@
 #include "driver/response.h"
 
-#include <string.h>
+#include "driver/scratch.h"
 
 enum { MOST_FILES = 2000 }; /* gcc's own limit */
 
@@ -70,5 +70,5 @@ bool response_write(const char *path, char *const *words, GError **error)
         }
         g_string_append(text, "\"\n");
     }
-    return g_file_set_contents_full(path, text->str, text->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return scratch_write(path, text->str, text->len, error);
 }

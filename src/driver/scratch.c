@@ -54,3 +54,8 @@ const char *scratch_path(Scratch *scratch, const char *name)
     g_ptr_array_add(scratch->paths, path);
     return path;
 }
+
+bool scratch_write(const char *path, const char *data, gssize length, GError **error)
+{
+    return g_file_set_contents_full(path, data, length, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}

@@ -15,3 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_close)
 
 /* An absolute path that nothing has used, ending in `name`. It lasts as long as the folder. */
 const char *scratch_path(Scratch *scratch, const char *name);
+
+/* Writes a file that need not survive a crash. A length of -1 stands for a string's. */
+bool scratch_write(const char *path, const char *data, gssize length, GError **error);

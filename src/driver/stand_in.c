@@ -153,7 +153,7 @@ static void add_openmp_flags(const Job *job, GStrvBuilder *command)
 }
 
 /* Tells a compile for a link to leave its .dwo file beside the program, and not in the scratch folder. */
-static void add_split_debug_flags(const Job *job, const Source *source, GStrvBuilder *command)
+static void add_split_debug_flags(const Job *job, const Source *source, bool is_clang, GStrvBuilder *command)
 {
     const char *output = arguments_output(job->arguments);
     g_autofree char *prefix = g_strconcat(output ? output : "a", "-", NULL);
@@ -162,15 +162,15 @@ static void add_split_debug_flags(const Job *job, const Source *source, GStrvBui
     if (!arguments_find(job->arguments, "-gsplit-dwarf*"))
         return;
     g_strv_builder_add_many(command, "-dumpdir", prefix, NULL);
-    if (!compiler_is_clang(job->request->compiler))
+    if (!is_clang)
         g_strv_builder_add_many(command, "-dumpbase", name, "-dumpbase-ext", ".c", NULL);
 }
 
 static bool compile_changed(Job *job, Source *source, GError **error)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    CopyRequest copy = {source->argument->word, source->analysis->text, job->arguments,
-                        job->request->compiler};
+    bool is_clang = compiler_is_clang(job->request->compiler);
+    CopyRequest copy = {source->argument->word, source->analysis->text, job->arguments, is_clang};
 
     add_openmp_flags(job, command); /* first, so that the user's own -D_REENTRANT stands */
     if (!copy_prepare(&copy, job->scratch, command, error))
@@ -189,7 +189,7 @@ static bool compile_changed(Job *job, Source *source, GError **error)
     g_autofree char *name = g_path_get_basename(source->argument->word);
     g_autofree char *object_name = g_strconcat(name, ".o", NULL);
     source->object = scratch_path(job->scratch, object_name);
-    add_split_debug_flags(job, source, command);
+    add_split_debug_flags(job, source, is_clang, command);
     g_strv_builder_add_many(command, "-c", "-o", source->object, NULL);
     return run_silently(job, command, error);
 }
