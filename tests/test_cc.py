@@ -46,6 +46,7 @@ def new_files(action):
     ("-O2 -c -x c - -o piped.o", ""),
     ("-O2 -c -ffreestanding kernel.c", ""),
     ("-O2 -c -pg kernel.c", ""),
+    ("-O2 -c -fsanitize=undefined,thread kernel.c", ""),
     ("-O2 -Wall -Werror -c warns.c", ""),
     ("-O2 -c broken.c", ""),
     ("-O2 -c missing.c", ""),

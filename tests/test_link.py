@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLANG, GCC, HEDDLE, heddle, is_threaded, must, run
+from harness import CLANG, FORCE, GCC, HEDDLE, heddle, is_threaded, must, run
 from projects import PRINTED, assert_parallel_program, cc, has_openmp_library, write
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -54,6 +54,29 @@ def test_shared_library():
     cc("main.c", "./libkernel.so")
     assert has_openmp_library("libkernel.so") and not has_openmp_library("a.out")
     assert must("./a.out") == PRINTED
+
+
+@both_compilers
+def test_plug_in_can_be_unloaded(compiler):
+    """Its threads must not be left running in an OpenMP library that has gone with it."""
+    write({"host.c": """\
+#include <dlfcn.h>
+#include <unistd.h>
+static double data[200000];
+int main(void)
+{
+    for (int round = 0; round < 3; round++) {
+        void *plug_in = dlopen("./kernel.so", RTLD_NOW);
+        ((void (*)(int, double *))dlsym(plug_in, "fill"))(200000, data);
+        dlclose(plug_in);
+        usleep(20000);
+    }
+}
+"""})
+    cc("-O2", "-fPIC", "-shared", "kernel.c", "-o", "kernel.so", compiler=compiler, env=FORCE)
+    must(GCC, "host.c")
+    assert has_openmp_library("kernel.so")
+    must("./a.out", env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "active"})
 
 
 def test_partial_link_leaves_openmp_to_the_last():

@@ -1,6 +1,7 @@
 #include "driver/arguments.h"
 
 #include "driver/response.h"
+#include "driver/settings.h"
 #include "ir/arena.h"
 
 #include <string.h>
@@ -193,5 +194,10 @@ const char *arguments_forbidding_option(const Arguments *arguments)
                    "-fprofile-instr-* -fcs-profile-generate* -fbranch-probabilities -finstrument-functions* "
                    "-fsanitize-coverage=*");
 
+    /* These two cannot see into OpenMP's library, and would report faults that are not there. */
+    each (const Argument, argument, arguments->list)
+        if (argument_matches(argument, "-fsanitize=*") && !settings_is_forced() &&
+            (strstr(argument->word, "thread") || strstr(argument->word, "memory")))
+            option = argument;
     return option ? option->word : NULL;
 }

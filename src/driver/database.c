@@ -80,7 +80,7 @@ static char **read_words(const json_t *entry, GError **error)
     char **words = NULL;
 
     if (json_array_size(list) == 0) {
-        if (command)
+        if (command && *command)
             g_shell_parse_argv(command, NULL, &words, error);
         else
             (void)failure(error, "expected a list \"arguments\" or a string \"command\"");
