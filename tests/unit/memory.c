@@ -36,11 +36,13 @@ static Sample sample_read(const char *path, bool is_whole_program, char *flag)
 
 static Sample sample_of_text(const char *text, bool is_whole_program, char *flag)
 {
-    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "sample.c", NULL);
+    char *path = NULL;
 
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
-    return sample_read(arena_printf("%s", path), is_whole_program, flag);
+    g_assert_true(g_close(g_file_open_tmp("heddle-memory-XXXXXX.c", &path, NULL), NULL));
+    g_assert_true(g_file_set_contents(arena_adopt(path, g_free), text, -1, NULL));
+    Sample sample = sample_read(path, is_whole_program, flag);
+    g_assert_cmpint(g_remove(path), ==, 0);
+    return sample;
 }
 
 static int compare_words(const void *first, const void *second)
@@ -220,7 +222,8 @@ static void test_claims(const void *name)
 
     each (const Function, function, sample.unit->functions) {
         sample.function = function;
-        each (const Node, block, ir_collect(function->body, NODE_BLOCK))
+        const GPtrArray *blocks = ir_collect(function->body, NODE_BLOCK);
+        each (const Node, block, blocks)
             for (int index = 0; index < block->count; index++)
                 check_statement(&sample, block->child[index],
                                 index + 1 < block->count ? block->child[index + 1] : NULL);
@@ -352,7 +355,7 @@ int main(int argc, char **argv)
     static const char *const samples[] = {"precision.c", "laundering.c", "irregular.c", "one_of_many.c",
                                           "effects.c",   "namesakes.c",  "liveness.c"};
 
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     for (guint index = 0; index < G_N_ELEMENTS(samples); index++) {
         g_autofree char *name = g_strconcat("/memory/claims/", samples[index], NULL);
         g_test_add_data_func(name, samples[index], test_claims);

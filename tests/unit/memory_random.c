@@ -7,7 +7,7 @@
 #include "front/front.h"
 #include "ir/walk.h"
 
-#include <stdlib.h>
+#include <glib/gstdio.h>
 #include <string.h>
 
 enum { PROGRAMS = 12, GROUPS = 8, FUNCTIONS = 4, SEED = 2 };
@@ -33,6 +33,7 @@ static const char group_prelude[] =
     "return n; }\n"
     "static Node *same@(Node *n) { return n; }\n"
     "static Node copy@(Node n) { return n; }\n"
+    "static void poke@(Node n) { *n.next->p[1] = ++turn; }\n"
     "static void bytes@(void *t, void *f) { for (int k = 0; k < 8; k++) ((char *)t)[k] = ((char *)f)[k]; }\n"
     "static Node *(*via@)(Node *) = same@;\n";
 
@@ -66,6 +67,7 @@ static const char *const statements[] = {
     "N->p[0] = I;",
     "N->p[turn & 1] = I;",
     "turn++;",
+    "poke@(*N);",
     "I[1] = ++turn;",
     "*I = ++turn;",
     "N->v[turn & 1]++;",
@@ -166,10 +168,12 @@ static GHashTable *find_probes(const Unit *unit)
 {
     GHashTable *probes = arena_table();
 
-    each (const Function, function, unit->functions)
-        each (Node, comma, ir_collect(function->body, NODE_BINARY))
+    each (const Function, function, unit->functions) {
+        const GPtrArray *operations = ir_collect(function->body, NODE_BINARY);
+        each (Node, comma, operations)
             if (comma->operation == OP_COMMA && comma->child[0]->kind == NODE_BINARY)
                 g_hash_table_insert(probes, GUINT_TO_POINTER(comma->span.line), comma);
+    }
     return probes;
 }
 
@@ -223,12 +227,12 @@ static void check_run(const Unit *unit, const char *output, Tally *tally)
 
 static void test_programs(void)
 {
-    g_autofree char *source = g_build_filename(g_get_user_cache_dir(), "random.c", NULL);
-    g_autofree char *program = g_build_filename(g_get_user_cache_dir(), "random", NULL);
+    g_autofree char *folder = g_dir_make_tmp("heddle-memory-XXXXXX", NULL);
+    g_autofree char *source = g_build_filename(folder, "random.c", NULL);
+    g_autofree char *program = g_build_filename(folder, "random", NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     Tally tally = {0};
 
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
     for (int index = 0; index < (g_test_thorough() ? 20 * PROGRAMS : PROGRAMS); index++) {
         g_autofree char *text = write_program(random);
         g_assert_true(g_file_set_contents(source, text, -1, NULL));
@@ -239,6 +243,7 @@ static void test_programs(void)
         check_run(unit, run((char *[]){program, NULL}), &tally);
         arena_release();
     }
+    g_assert_true(g_remove(source) == 0 && g_remove(program) == 0 && g_rmdir(folder) == 0);
     g_test_message("%d meetings, %d changes", tally.meetings, tally.changes);
     g_assert_cmpint(tally.meetings, >, 100);
     g_assert_cmpint(tally.changes, >, 30);
@@ -279,7 +284,7 @@ static void test_offsets(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/memory/random/offsets", test_offsets);
     g_test_add_func("/memory/random/programs", test_programs);
     return g_test_run();

@@ -152,6 +152,13 @@ Address address_of_pointer(const Node *pointer)
     return shifted(address_of_pointer(left), (Offsets){.stride = address_stride(left->type)});
 }
 
+Address address_of_argument(const Node *call, int index)
+{
+    const Node *argument = call->child[index + 1];
+
+    return argument->type->kind == TYPE_RECORD ? address_of_lvalue(argument) : address_of_pointer(argument);
+}
+
 Touch address_touch(const Node *parent, const Node *child)
 {
     if (!child->type || !ir_is_lvalue(child) || child->type->kind == TYPE_FUNCTION)

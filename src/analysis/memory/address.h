@@ -16,6 +16,7 @@ typedef struct {
 
 Address address_of_lvalue(const Node *lvalue);
 Address address_of_pointer(const Node *pointer);
+Address address_of_argument(const Node *call, int index); /* a record's is where it is copied from */
 
 /* The offsets to assume once the address is kept in a pointer. */
 Offsets address_kept(Address address);

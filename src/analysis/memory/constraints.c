@@ -89,9 +89,10 @@ static void initialize(Context *context, Pointers *address, Offsets at, const Ty
     NodeKind kind = ir_strip_casts((Node *)value)->kind;
 
     if (value->kind == NODE_LIST) {
-        each_child (entry, value) /* its offset counts from the outermost list's object */
-            initialize(context, address, entry->value < 0 ? OFFSETS_ANY : (Offsets){.first = entry->value},
-                       entry->child[0]->type, entry->child[0]);
+        each_child (entry, value) {
+            Offsets inside = entry->value < 0 ? OFFSETS_ANY : (Offsets){.first = entry->value};
+            initialize(context, address, offsets_add(at, inside), entry->child[0]->type, entry->child[0]);
+        }
     } else if (type->kind == TYPE_POINTER ||
                (kind != NODE_INTEGER && kind != NODE_FLOAT && kind != NODE_STRING)) {
         constraints_assign(context->constraints->solver, address, at, type, values_of(context, value));

@@ -192,12 +192,13 @@ static void add_library(const Site *site, const LibraryCall *library)
     }
 }
 
-/* Whether each access through a parameter has a pointer for an argument: without a prototype it may not. */
+/* Whether each access through a parameter has an argument to start from: without a prototype it may not. */
 static bool fits(const Summary *summary, const Node *call)
 {
     each (const SummaryAccess, access, summary->through_parameters) {
         int child = access->path.parameter + 1;
-        if (child >= call->count || !address_is_value(call->child[child]->type))
+        const Type *type = child < call->count ? call->child[child]->type : &type_void;
+        if (!address_is_value(type) && (type->kind != TYPE_RECORD || access->path.route.loads == 0))
             return false;
     }
     return true;
@@ -296,7 +297,7 @@ static void add_effect(Summaries *summaries, Effects *effects, const Node *call,
     const Route *route = &access->path.route;
 
     if (access->path.kind == PATH_PARAMETER) {
-        Address start = address_of_pointer(call->child[access->path.parameter + 1]);
+        Address start = address_of_argument(call, access->path.parameter);
         effect.places = points_to_follow(summaries->points_to, start, route, access->size);
     }
     if (access->path.kind == PATH_PARAMETER && route->loads == 0) {

@@ -16,6 +16,16 @@ typedef struct {
     const Places *places;
 } Memory;
 
+static bool call_reads(const Memory *memory, const Node *call)
+{
+    const Effects *effects = effects_of_call(memory->summaries, call);
+
+    each (const Effect, effect, effects->accesses)
+        if (!effect->is_write && places_overlap(memory->places, effect->places))
+            return true;
+    return false;
+}
+
 static bool reads_memory(const Node *node, Touch touch, void *data)
 {
     const Memory *memory = data;
@@ -23,13 +33,14 @@ static bool reads_memory(const Node *node, Touch touch, void *data)
     if ((touch & TOUCH_READ) &&
         places_overlap(memory->places, points_to_lvalue(memory->summaries->points_to, node)))
         return true;
-    if (node->kind == NODE_OPAQUE)
-        return places_overlap(memory->places, points_to_outside(memory->summaries->points_to));
-    if (node->kind == NODE_CALL)
-        each (const Effect, effect, effects_of_call(memory->summaries, node)->accesses)
-            if (!effect->is_write && places_overlap(memory->places, effect->places))
-                return true;
-    return false;
+    if (node->kind != NODE_CALL && node->kind != NODE_OPAQUE)
+        return false;
+    /* Exit handlers run while the frames still live. */
+    bool runs_unknown_code =
+        node->kind == NODE_OPAQUE || (effects_of_call(memory->summaries, node)->flags & EFFECT_LEAVES);
+    if (runs_unknown_code && places_overlap(memory->places, points_to_outside(memory->summaries->points_to)))
+        return true;
+    return node->kind == NODE_CALL && call_reads(memory, node);
 }
 
 /* What a function's own text reads of static memory, and its calls. */
@@ -53,7 +64,8 @@ static bool read_node(const Node *node, Touch touch, void *data)
         return true;
     g_ptr_array_add(reader->calls, (void *)node);
     /* Unknown code reads only what has escaped, and the functions that it can call have their own turn. */
-    each (const Effect, effect, effects_outside_bodies(reader->summaries, node)->accesses)
+    const Effects *effects = effects_outside_bodies(reader->summaries, node);
+    each (const Effect, effect, effects->accesses)
         if (!effect->is_write && effect->places != points_to_outside(points_to))
             g_ptr_array_add(reader->reads, (void *)effect->places);
     return true;
@@ -73,7 +85,7 @@ static const Reader *reader_of(Summaries *summaries, const Function *function, c
 }
 
 /* Searches the code that can run other than within `statement`. */
-static bool is_read_elsewhere(Memory *memory, const Function *function, const Node *statement)
+static bool is_read_elsewhere(const Memory *memory, const Function *function, const Node *statement)
 {
     Summaries *summaries = memory->summaries;
     g_autoptr(GPtrArray) running = g_ptr_array_new();
@@ -93,7 +105,7 @@ static bool is_read_elsewhere(Memory *memory, const Function *function, const No
         /* A call's effects know its arguments; its callees' text is exact about unknown code. Both must
          * agree. */
         each (const Node, call, reader->calls)
-            if (reads_memory(call, TOUCH_NONE, memory))
+            if (call_reads(memory, call))
                 g_ptr_array_extend(running, effects_bodies_of_call(summaries, call), NULL, NULL);
     }
     return false;

@@ -4,6 +4,7 @@
 
 struct Paths {
     GHashTable *variables; /* by pointer Variable that only its name can change: the join of its values */
+    GHashTable *records;   /* by record parameter that is as passed: its Path */
     GPtrArray *changes;    /* the nodes that define or assign pointer variables */
 };
 
@@ -15,6 +16,8 @@ Path path_extend(Path path, const Route *route)
 
     if (path.kind == PATH_NULL)
         return path;
+    if (path.is_as_passed && route->loads > 0)
+        path = (Path){.kind = PATH_PARAMETER, .parameter = path.parameter, .route = path.route};
     if (path.kind == PATH_OTHER || end + route->loads > (path.kind == PATH_PARAMETER ? ROUTE_MAX_LOADS : 0))
         return other;
     path.route.shift[end] = offsets_add(path.route.shift[end], route->shift[0]);
@@ -78,10 +81,13 @@ static Path path_of_base(const Paths *paths, const Node *pointer)
 
 Path paths_find(const Paths *paths, Address address)
 {
+    const Path *record = g_hash_table_lookup(paths->records, address.base->variable);
     Path start = other;
 
     if (!address.is_object)
         start = path_of_base(paths, address.base);
+    else if (record)
+        start = *record;
     else if (address.base->variable)
         start = (Path){.kind = PATH_VARIABLE, .variable = address.base->variable};
     return path_extend(start, &(Route){0, {address.offsets}});
@@ -102,15 +108,30 @@ static const Variable *changed_variable(const Node *node)
     return is_change && node->child[0]->kind == NODE_VARIABLE ? node->child[0]->variable : NULL;
 }
 
-static bool collect_change(const Node *node, G_GNUC_UNUSED Touch touch, void *data)
+static bool lose_variable(const Node *node, G_GNUC_UNUSED Touch touch, void *data)
+{
+    Paths *paths = data;
+
+    if (node->variable) {
+        track(paths, node->variable, other);
+        g_hash_table_remove(paths->records, node->variable);
+    }
+    return true;
+}
+
+static bool collect_change(const Node *node, Touch touch, void *data)
 {
     Paths *paths = data;
 
     if (g_hash_table_contains(paths->variables, changed_variable(node)))
         g_ptr_array_add(paths->changes, (void *)node);
+    if (touch & TOUCH_WRITE) {
+        Address address = address_of_lvalue(node);
+        if (address.is_object)
+            g_hash_table_remove(paths->records, address.base->variable);
+    }
     if (node->kind == NODE_OPAQUE)
-        each (const Node, use, ir_collect(node, NODE_VARIABLE))
-            track(paths, use->variable, other);
+        address_walk(node, lose_variable, paths);
     return true;
 }
 
@@ -127,12 +148,17 @@ static bool apply_change(Paths *paths, const Node *change)
 
 Paths *paths_new(const Function *function)
 {
-    Paths *paths = arena_copy(&((Paths){arena_table(), arena_list()}));
+    Paths *paths = arena_copy(&((Paths){arena_table(), arena_table(), arena_list()}));
 
     each (Variable, local, function->locals)
         track(paths, local, (Path){.kind = PATH_NULL});
-    each (Variable, parameter, function->parameters)
-        track(paths, parameter, (Path){.kind = PATH_PARAMETER, .parameter = (int)parameter_index});
+    each (Variable, parameter, function->parameters) {
+        int index = (int)parameter_index;
+        track(paths, parameter, (Path){.kind = PATH_PARAMETER, .parameter = index});
+        if (parameter->type->kind == TYPE_RECORD && !parameter->is_address_taken)
+            g_hash_table_insert(paths->records, parameter,
+                                arena_copy(&((Path){PATH_VARIABLE, index, parameter, .is_as_passed = true})));
+    }
     address_walk(function->body, collect_change, paths);
     for (bool has_grown = true; has_grown;) {
         has_grown = false;

@@ -7,7 +7,7 @@
 
 typedef enum {
     PATH_NULL,      /* points nowhere */
-    PATH_PARAMETER, /* starts from the value that a parameter had on entry */
+    PATH_PARAMETER, /* starts from address_of_argument() */
     PATH_VARIABLE,  /* points into a variable; the route has no loads */
     PATH_OTHER,
 } PathKind;
@@ -16,6 +16,7 @@ typedef struct {
     PathKind kind;
     int parameter;
     Variable *variable;
+    bool is_as_passed; /* the variable is that parameter: a record that never changes */
     Route route;
 } Path;
 

@@ -85,9 +85,7 @@ static GArray *parts_new(void)
 
 const Places *places_of_class(PlacesClass classes)
 {
-    g_autoptr(GArray) parts = parts_new();
-
-    return places_new(classes, parts);
+    return arena_copy(&((Places){.holds = classes, .meets = classes ? ALL_CLASSES : 0}));
 }
 
 const Places *places_of_targets(const GPtrArray *targets, Offsets shift, long size)

@@ -41,9 +41,16 @@ typedef struct {
     Pointers *contents; /* NULL for data */
 } Cell;
 
+/* Equal loads share one result. */
+typedef struct {
+    const Pointers *address;
+    Offsets shift;
+    long size;
+} Load;
+
 struct Solver {
     GPtrArray *objects;
-    GHashTable *targets, *cells;
+    GHashTable *targets, *cells, *loads;
     GQueue changed;  /* of Pointers */
     GQueue escaping; /* of Object */
     Object *unknown, *anything;
@@ -82,6 +89,27 @@ static gboolean equal_cells(const void *first, const void *second)
 
     return equal_targets(&one->target, &other->target) && one->size == other->size &&
            one->kind == other->kind;
+}
+
+static guint hash_load(const void *key)
+{
+    const Load *load = key;
+
+    return (g_direct_hash(load->address) * 31U) + offsets_hash(load->shift);
+}
+
+static gboolean equal_loads(const void *first, const void *second)
+{
+    const Load *one = first;
+    const Load *other = second;
+
+    return one->address == other->address && offsets_equal(one->shift, other->shift) &&
+           one->size == other->size;
+}
+
+static GHashTable *table_new(GHashFunc hash, GEqualFunc equal)
+{
+    return arena_adopt(g_hash_table_new(hash, equal), (GDestroyNotify)g_hash_table_unref);
 }
 
 static Target *target_at(Solver *solver, Object *object, Offsets offsets)
@@ -327,9 +355,9 @@ Solver *solver_new(void (*escaped)(const Function *, void *), void *data)
     Solver *solver = arena_new(Solver);
 
     *solver = (Solver){.objects = arena_list(), .escaped = escaped, .data = data};
-    solver->targets =
-        arena_adopt(g_hash_table_new(hash_target, equal_targets), (GDestroyNotify)g_hash_table_unref);
-    solver->cells = arena_adopt(g_hash_table_new(hash_cell, equal_cells), (GDestroyNotify)g_hash_table_unref);
+    solver->targets = table_new(hash_target, equal_targets);
+    solver->cells = table_new(hash_cell, equal_cells);
+    solver->loads = table_new(hash_load, equal_loads);
     solver->unknown = solver_object(solver, OBJECT_UNKNOWN);
     solver->unknown->is_escaped = true;
     solver->anything = solver_object(solver, OBJECT_ANYTHING);
@@ -359,9 +387,14 @@ static void add_access(Solver *solver, CellKind kind, Pointers *address, Offsets
 
 Pointers *solver_load(Solver *solver, Pointers *address, Offsets shift, long size)
 {
-    Pointers *value = solver_pointers();
+    Load load = {address, shift, size};
+    Pointers *value = g_hash_table_lookup(solver->loads, &load);
 
-    add_access(solver, CELL_READ, address, shift, size, value);
+    if (!value) {
+        value = solver_pointers();
+        g_hash_table_insert(solver->loads, arena_copy(&load), value);
+        add_access(solver, CELL_READ, address, shift, size, value);
+    }
     return value;
 }
 

@@ -50,7 +50,7 @@ static void read_call(Entry *entry, const Node *call)
     /* The callee may be this very function: what it gains here is for the next reading. */
     for (guint index = 0, count = callee->through_parameters->len; index < count; index++) {
         const SummaryAccess *access = callee->through_parameters->pdata[index];
-        Address start = address_of_pointer(call->child[access->path.parameter + 1]);
+        Address start = address_of_argument(call, access->path.parameter);
         if (entry->is_recursive)
             start.offsets = address_kept(start);
         add_access(entry, start, *access);

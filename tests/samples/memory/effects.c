@@ -27,6 +27,10 @@ static void optional(int *out) { if (out) *out = 1; }
 static void either(double *a, double *b, int n) { double *p = a; if (n) p = b; *p = 0; }
 static void redirected(double *a, double *b) { double **slot = &a; *slot = b; *a = 0; }
 
+static void set(Shape s, int i) { s.points[i].x = 0; }
+static void set_first(Shape s) { set(s, 0); }
+static void set_other(Shape s, Shape t) { s = t; set(s, 0); }
+
 static void arguments(int n)
 {
     double a[8], b[8];
@@ -41,6 +45,11 @@ static void arguments(int n)
     TOUCHES("w", shift(&two), two.points[n].x);
     TOUCHES("", shift(&two), two.points[n].y);
     TOUCHES("", shift(&two), one.points[n].x);
+    TOUCHES("w", set_first(one), one.points[0].x);
+    TOUCHES("", set_first(two), one.points[0].x);
+    TOUCHES("w", set((Shape){1, &point}, 0), point);
+    TOUCHES("w", set_other(one, two), two.points[0].x);
+    ACCESSES("w?", set(one, n));
     ACCESSES("", local_only(1));
     ACCESSES("", optional(NULL));
     TOUCHES("w", either(a, b, n), b[0]);

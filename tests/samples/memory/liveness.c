@@ -1,7 +1,9 @@
 /* Which values are read later, and how code uses a scalar. */
 #include "claims.h"
 
-int input(void);
+#include <stdlib.h>
+
+int input();
 void lend(int *);
 
 static int straight(int n)
@@ -172,9 +174,23 @@ static double type_length(void *data, int n)
     return rows[1][0];
 }
 
+static int *watched;
+static void farewell(void) { input(*watched); }
+
+static void leaves(int n)
+{
+    int total;
+    watched = &total;
+    atexit(farewell);
+    LIVE(total) total = n;
+    exit(0);
+}
+
 int main(int argc, char **argv)
 {
     statics();
+    if (!argc)
+        leaves(argc);
     return straight(argc) + loops(argc) + jumps(argc) + memory(argc) + report() + usage(argc) +
            row_length(argv, argc) + type_length(argv, argc);
 }
