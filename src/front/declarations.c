@@ -99,9 +99,9 @@ static void expose(Reader *reader, const char *name)
 
 static void lower_reached(Reader *reader)
 {
-    g_autoptr(GList) weak = g_hash_table_get_keys(reader->weak);
+    g_autoptr(GList) weak = g_list_sort(g_hash_table_get_keys(reader->weak), (GCompareFunc)strcmp);
 
-    for (const GList *name = weak = g_list_sort(weak, (GCompareFunc)strcmp); name; name = name->next)
+    for (const GList *name = weak; name; name = name->next)
         expose(reader, name->data);
     for (guint lowered = 0, exposed = 0; !reader->error;) {
         if (exposed < reader->named_targets->len)
