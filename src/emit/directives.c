@@ -84,6 +84,19 @@ const Directive *directive_at(const GPtrArray *directives, unsigned position)
     return NULL;
 }
 
+const Directive *directives_branch_edge(const GPtrArray *directives, guint index, int way)
+{
+    int depth = 0;
+
+    for (index += way; index < directives->len; index += way) {
+        const Directive *directive = directives->pdata[index];
+        depth += way * (g_str_has_prefix(directive->name, "if") - directive_is(directive, "endif"));
+        if (depth < 0 || (depth == 0 && g_str_has_prefix(directive->name, "el")))
+            return directive;
+    }
+    return NULL;
+}
+
 GPtrArray *directives_group(const GPtrArray *directives)
 {
     GPtrArray *groups = arena_list();

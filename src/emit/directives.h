@@ -16,6 +16,9 @@ GPtrArray *directives_find(const Unit *unit); /* in order, also those in branche
 bool directive_is(const Directive *directive, const char *name);
 const Directive *directive_at(const GPtrArray *directives, unsigned position); /* NULL outside all */
 
+/* The directive that opens (`way` is -1) or closes (1) the branch that another is in; NULL outside any. */
+const Directive *directives_branch_edge(const GPtrArray *directives, guint index, int way);
+
 /* From an #if to its #endif. */
 typedef struct {
     unsigned begin, end;

@@ -59,6 +59,51 @@ static void obey(const Unit *unit, const Directive *directive, LinePlace *place)
         place->file = arena_printf("%.*s", (int)(scan_token(quote, quote + strlen(quote)) - quote), quote);
 }
 
+static bool starts_within(Span span, const Unit *unit, Span branch)
+{
+    return span.begin > branch.begin && span.begin < branch.end && g_strcmp0(span.file, unit->path) == 0;
+}
+
+static bool left_traces(const Unit *unit, Span branch)
+{
+    guint index = scan_first_macro_use(unit, branch.begin);
+
+    if (index < unit->macro_uses->len &&
+        ((const MacroUse *)unit->macro_uses->pdata[index])->position < branch.end)
+        return true;
+    each (Variable, variable, unit->globals)
+        if (starts_within(variable->span, unit, branch))
+            return true;
+    each (Function, function, unit->functions) {
+        if (starts_within(function->span, unit, branch))
+            return true;
+        if (function->body && function->body->span.begin < branch.end &&
+            function->body->span.end > branch.begin)
+            for (NodeKind kind = NODE_BLOCK; kind <= NODE_RETURN; kind++)
+                each (Node, statement, ir_collect(function->body, kind))
+                    if (starts_within(statement->span, unit, branch))
+                        return true;
+    }
+    return false;
+}
+
+static bool is_plainly_true(const Unit *unit, const Directive *opener)
+{
+    if (directive_is(opener, "ifdef") || directive_is(opener, "ifndef"))
+        return g_hash_table_contains(unit->macros, opener->operand) == directive_is(opener, "ifdef");
+    return strtol(expand_operand(unit, opener), NULL, 0) != 0;
+}
+
+/* The IR does not say which branches of an #if were taken, so this goes by what they left in it. */
+static bool is_in_force(const Unit *unit, const GPtrArray *directives, guint index)
+{
+    const Directive *opener = directives_branch_edge(directives, index, -1);
+    const Directive *closer = directives_branch_edge(directives, index, 1);
+
+    return !opener || !closer || left_traces(unit, (Span){.begin = opener->end, .end = closer->begin}) ||
+           is_plainly_true(unit, opener);
+}
+
 LineMap *lines_map(const Unit *unit, const GPtrArray *directives)
 {
     GArray *lines = arena_adopt(g_array_new(false, false, sizeof(Line)), (GDestroyNotify)g_array_unref);
@@ -77,7 +122,7 @@ LineMap *lines_map(const Unit *unit, const GPtrArray *directives)
         if (!directive || directive->end >= line.start)
             continue;
         next++;
-        if (directive_is(directive, "line"))
+        if (directive_is(directive, "line") && is_in_force(unit, directives, next - 1))
             obey(unit, directive, &line.place);
     }
 }

@@ -31,8 +31,18 @@ static void f(int n)
     }
 #line BASE
     HERE(6);
+#if 0
+#line 900 "never.y"
+#endif
     for (int i = 0; i < n; i++)
         printf("%d\n", __LINE__);
+#ifndef NO_LINES
+#line 40
+#else
+#line 50
+#endif
+    for (int i = 0; i < n; i++)
+        HERE(i);
     HERE(7);
 }
 
