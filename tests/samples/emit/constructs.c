@@ -94,7 +94,7 @@ static int statements(int n)
         if (total++ % 7 == 0)
             break;
     while ((n = total % 5))
-        total += n ?: 1;
+        total -= n ?: 1;
     return total + __LINE__;
 }
 
