@@ -146,6 +146,17 @@ void link_append_openmp(GStrvBuilder *command, const LinkNeeds *needs, const Arg
     g_strv_builder_add_many(command, "-Wl,--as-needed", "-lpthread", "-ldl", "-Wl,--pop-state", NULL);
 }
 
+/* Unloading a plug-in would unload libgomp from under its idle workers. Marking the plug-in itself as
+ * not unloadable would keep its static variables and code when the program loads it again. */
+const char *link_pinning_source(const LinkNeeds *needs, const Arguments *arguments)
+{
+    if (needs->uses_llvm || !arguments_find(arguments, "-shared --shared"))
+        return NULL;
+    return "#include <dlfcn.h>\n"
+           "__attribute__((constructor)) static void heddle_pin_openmp(void)\n"
+           "{ dlopen(\"libgomp.so.1\", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE); }\n";
+}
+
 static bool adds_no_code(const Argument *argument)
 {
     return argument_matches(argument,

@@ -28,5 +28,8 @@ bool link_is_static(const Arguments *arguments);
 void link_append_openmp(GStrvBuilder *command, const LinkNeeds *needs, const Arguments *arguments,
                         char *const *compiler);
 
+/* The source of an object that a shared library needs beside libgomp; NULL for other links. */
+const char *link_pinning_source(const LinkNeeds *needs, const Arguments *arguments);
+
 /* Whether the command makes an executable of one C source and the C library alone. */
 bool link_is_whole_program(const Arguments *arguments);

@@ -233,6 +233,30 @@ static bool drop_unused_names(Job *job, GError **error)
     return true;
 }
 
+static bool add_pinning_object(Job *job, GStrvBuilder *link)
+{
+    const char *text = link_pinning_source(job->needs, job->arguments);
+    const char *source = scratch_path(job->scratch, "pin.c"), *object = scratch_path(job->scratch, "pin.o");
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+
+    if (!text)
+        return true;
+    arguments_append(command, job->arguments, ROLE_FLAG);
+    g_strv_builder_add_many(command, "-w", "-g0", "-fno-lto", "-fPIC", "-c", source, "-o", object, NULL);
+    g_strv_builder_add_many(link, "-x", "none", object, NULL);
+    return scratch_write(source, text, -1, NULL) && run_silently(job, command, NULL);
+}
+
+static bool link_with_openmp(Job *job)
+{
+    g_autoptr(GStrvBuilder) command = link_command(job);
+
+    if (!add_pinning_object(job, command))
+        return false;
+    link_append_openmp(command, job->needs, job->arguments, job->request->compiler);
+    return run_silently(job, command, NULL);
+}
+
 static bool link_again(Job *job, GError **error)
 {
     bool has_objects = false;
@@ -248,13 +272,8 @@ static bool link_again(Job *job, GError **error)
     if (link_wants_openmp(job->needs, job->arguments) && link_is_static(job->arguments) &&
         !drop_unused_names(job, error))
         return false;
-    if (link_wants_openmp(job->needs, job->arguments)) {
-        g_autoptr(GStrvBuilder) command = link_command(job);
-
-        link_append_openmp(command, job->needs, job->arguments, job->request->compiler);
-        if (run_silently(job, command, NULL))
-            return true;
-    }
+    if (link_wants_openmp(job->needs, job->arguments) && link_with_openmp(job))
+        return true;
 
     g_autoptr(GStrvBuilder) command = link_command(job); /* with no such library, there is one thread */
     return run_silently(job, command, error);
