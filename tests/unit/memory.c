@@ -153,6 +153,8 @@ static const char *answer_about_call(const Sample *sample, const Claim *claim)
         return describe_flags(effects);
     if (strcmp(claim->name, "accesses") == 0)
         return describe_accesses(effects);
+    if (!claim->operand[1])
+        g_error("a claim lacks its lvalue");
     return describe_touch(effects, points_to_lvalue(sample->points_to, claim->operand[1]->child[0]));
 }
 
