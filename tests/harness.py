@@ -28,8 +28,8 @@ RACE_CHECK = {"OMP_NUM_THREADS": "3", "OMP_TOOL_LIBRARIES": "/usr/lib/llvm-19/li
 # A sanitizer's exit status must not pass for one of heddle's own.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not name.startswith(("HEDDLE", "OMP_", "GOMP_", "MAKE", "MFLAGS"))}
-ENVIRONMENT.update(HEDDLE_STRICT="1", OMP_WAIT_POLICY="passive", LC_ALL="C.UTF-8", ASAN_OPTIONS="exitcode=99",
-                   UBSAN_OPTIONS="halt_on_error=1:exitcode=99:print_stacktrace=1")
+ENVIRONMENT.update(HEDDLE_STRICT="1", OMP_WAIT_POLICY="passive", LC_ALL="C.UTF-8", G_SLICE="always-malloc",
+                   ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="halt_on_error=1:exitcode=99:print_stacktrace=1")
 
 
 class Outcome(NamedTuple):

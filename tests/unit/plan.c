@@ -1,11 +1,14 @@
 /* Plans survive the trip through text, and their regions find their sources. */
 #include "plan/plan.h"
+#include "driver/scratch.h"
 
 #include <glib/gstdio.h>
 
+static const char *scratch_folder;
+
 static char *scratch_file(const char *name, const char *text)
 {
-    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
+    char *path = g_build_filename(scratch_folder, name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
@@ -67,7 +70,11 @@ static void test_regions_find_their_source(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
+
+    g_autoptr(Scratch) scratch = scratch_open(NULL);
+    g_assert_nonnull(scratch);
+    scratch_folder = scratch_path(scratch, "plans");
     g_test_add_func("/plan/any-word-survives", test_any_word_survives);
     g_test_add_func("/plan/regions-find-their-source", test_regions_find_their_source);
     return g_test_run();
