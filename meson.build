@@ -33,12 +33,9 @@ heddle_core = declare_dependency(link_with: core, include_directories: headers, 
 
 # heddle itself calls nothing in front/, so the linker leaves libclang to heddle-analyze.
 subdir('src/cli')
-is_complete = (run_command('grep', '-rq', '^Decision .decide_unit(.*)$', 'src', check: false).returncode() == 0 and
-  run_command('grep', '-rq', '^Unit .front_parse(.*)$', 'src', check: false).returncode() == 0)
-executable('heddle', cli_sources, dependencies: heddle_core, build_by_default: is_complete,
+executable('heddle', cli_sources, dependencies: heddle_core,
   c_args: '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()))
-executable('heddle-analyze', analyze_main, dependencies: [heddle_core, dependency('threads')],
-  build_by_default: is_complete)
-custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'], build_by_default: is_complete)
+executable('heddle-analyze', analyze_main, dependencies: [heddle_core, dependency('threads')])
+custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'])
 
 subdir('tests')

@@ -18,3 +18,14 @@ HEDDLE_INLINE long heddle_floor_divide(long heddle_a, long heddle_b)
 {
     return heddle_a / heddle_b - (heddle_a % heddle_b < 0);
 }
+
+HEDDLE_INLINE long heddle_length(long heddle_first, long heddle_end)
+{
+    return heddle_end > heddle_first ? heddle_end - heddle_first : 0;
+}
+
+/* Whether a 64-bit bound or offset is small enough that sums of a few such cannot overflow. */
+#define heddle_fits(heddle_a) ((heddle_a) < 1L << 40 && (long)(heddle_a) > -(1L << 40))
+
+/* The cycles of work below which reordering a nest cannot pay for its tests and buffers. */
+#define HEDDLE_LEAST_REORDERED 8000.0

@@ -27,3 +27,16 @@ HEDDLE_CALLED void heddle_release(void *heddle_block)
     heddle_free(heddle_block);
     *heddle_errno_location() = heddle_errno;
 }
+
+/* The room for one copy of an array's bytes from `low` to `high`, in whole cache lines. */
+HEDDLE_INLINE long heddle_copy_size(long heddle_low, long heddle_high)
+{
+    return heddle_high > heddle_low ? (heddle_high - (heddle_low & -64L) + 63) & -64L : 0;
+}
+
+/* Where the array would start if such a copy lay at `offset`. */
+HEDDLE_INLINE char *heddle_copy(char *heddle_memory, long heddle_offset, long heddle_low)
+{
+    return (char *)((unsigned long)heddle_memory + (unsigned long)heddle_offset -
+                    (unsigned long)(heddle_low & -64L));
+}

@@ -59,3 +59,6 @@ HEDDLE_WRAPPER int heddle_apart(heddle_area heddle_a, heddle_area heddle_b)
     return heddle_b.heddle_table ? heddle_b.heddle_avoids(heddle_b, heddle_a)
                                  : heddle_a.heddle_avoids(heddle_a, heddle_b);
 }
+
+#define heddle_same(heddle_a, heddle_b)                                                                      \
+    ((const volatile void *)(heddle_a) == (const volatile void *)(heddle_b))

@@ -11,7 +11,8 @@
 
 #include "account.h"
 
-#define HEDDLE_FORCED 1e300 /* as work: use all threads, whatever they cost */
+#define HEDDLE_FORCED 1e300          /* as work: use all threads, whatever they cost */
+#define HEDDLE_BARRIER_CYCLES 5000.0 /* the work between two barriers below which threads lose */
 
 enum {
     HEDDLE_LEAST_WORK = 30000,

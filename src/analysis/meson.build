@@ -1,3 +1,4 @@
 subdir('memory')
 subdir('symbolic')
 subdir('graph')
+subdir('kernels')

@@ -23,5 +23,8 @@ void arena_release(void);
 
 /* Declares `item` as each element of a GPtrArray in turn. The list may grow meanwhile. */
 #define each(type, item, list)                                                                               \
-    for (guint item##_index = 0, item##_more = 1; item##_more && item##_index < (list)->len; item##_index++) \
-        for (type *item = (item##_more = 0, (list)->pdata[item##_index]); !item##_more; item##_more = 1)
+    for (const GPtrArray *item##_list = (list); item##_list; item##_list = NULL)                             \
+        for (guint item##_index = 0, item##_more = 1; item##_more && item##_index < item##_list->len;        \
+             item##_index++)                                                                                 \
+            for (type *item = (item##_more = 0, item##_list->pdata[item##_index]); !item##_more;             \
+                 item##_more = 1)

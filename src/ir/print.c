@@ -92,7 +92,7 @@ static bool is_hidden_variable(const Place *place, const Variable *variable)
     if (variable->storage == STORAGE_AUTOMATIC)
         return false;
     if (variable->owner)
-        return true;
+        return variable->owner != place->function || variable->declared > place->position;
     return variable->declared > place->position || is_shadowed(place, variable->name) ||
            g_hash_table_contains(place->unit->macros, variable->name);
 }

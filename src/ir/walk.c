@@ -136,6 +136,29 @@ bool ir_equal(const Node *first, const Node *second)
     return true;
 }
 
+static bool is_equal(const Node *node, const void *other)
+{
+    return ir_equal(node, other);
+}
+
+bool ir_contains(const Node *root, const Node *part)
+{
+    return ir_find(root, is_equal, part);
+}
+
+bool ir_always_evaluates(const Node *expression, const Node *part)
+{
+    if (!expression || ir_equal(expression, part))
+        return expression;
+    if (expression->kind == NODE_CONDITIONAL || expression->operation == OP_AND ||
+        expression->operation == OP_OR)
+        return ir_always_evaluates(expression->child[0], part);
+    each_child (child, expression)
+        if (expression->kind != NODE_ADDRESS && ir_always_evaluates(child, part))
+            return true;
+    return false;
+}
+
 Node *ir_rewrite(Node *root, Node *(*change)(Node *, void *), void *data)
 {
     if (!root)

@@ -28,6 +28,8 @@ Node *ir_strip_casts(Node *node);
 
 /* The same tree, wherever it is written. */
 bool ir_equal(const Node *first, const Node *second);
+bool ir_contains(const Node *root, const Node *part); /* a subtree that equals it */
+bool ir_always_evaluates(const Node *expression, const Node *part);
 
 /* Replaces each node for which `change` returns one, parents first, without looking into the replacement. */
 Node *ir_rewrite(Node *root, Node *(*change)(Node *, void *), void *data);

@@ -1,1 +1,13 @@
-sources += files()
+sources += files(
+  'account.c',
+  'bands.c',
+  'decide.c',
+  'loops.c',
+  'machine.c',
+  'nesting.c',
+  'planner.c',
+  'restructure.c',
+  'strides.c',
+  'tiling.c',
+  'vectors.c',
+)

@@ -48,7 +48,7 @@ static bool plainly_apart(const Reference *source, const Reference *sink, const 
     return subscripts_keep_apart(source, sink, equal, carrier);
 }
 
-static isl_map *conflicts(Graph *graph, Reference *source, Reference *sink, const Loop *carrier)
+isl_map *graph_conflicts(Graph *graph, Reference *source, Reference *sink, const Loop *carrier)
 {
     isl_map *same = isl_map_apply_range(isl_map_copy(graph_elements(graph, source)),
                                         isl_map_reverse(isl_map_copy(graph_elements(graph, sink))));
@@ -155,7 +155,7 @@ static void find_in_slice(Finder *finder, const Slice *slice)
                 bool is_apart =
                     slice->array->rank &&
                     (plainly_apart(source, sink, finder->carrier) ||
-                     polyhedra_has_no_pairs(conflicts(finder->graph, source, sink, finder->carrier)));
+                     polyhedra_has_no_pairs(graph_conflicts(finder->graph, source, sink, finder->carrier)));
                 *answer = is_apart ? APART : CONFLICTING;
             }
             if (*answer == CONFLICTING)
@@ -261,7 +261,8 @@ isl_map *graph_relation(Graph *graph, Dependence *dependence)
             if (source->slice == dependence->source->slice && sink->slice == source->slice &&
                 is_candidate(source, sink, carrier) && kind_of(source, sink) == dependence->kind &&
                 !plainly_apart(source, sink, carrier))
-                sum = isl_map_union(sum, on_statements(conflicts(graph, source, sink, carrier), dependence));
+                sum = isl_map_union(sum,
+                                    on_statements(graph_conflicts(graph, source, sink, carrier), dependence));
     return dependence->relation = polyhedra_keep(isl_map, isl_map_coalesce(sum));
 }
 

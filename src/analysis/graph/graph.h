@@ -16,6 +16,7 @@ typedef struct {
     Node *code;
     Scope *scope;
     GPtrArray *references;
+    double weight;      /* a guess at its cycles in the whole nest */
     const Hazard *exit; /* it may end the root loop */
 } Statement;
 
@@ -105,6 +106,13 @@ __isl_keep isl_map *graph_elements(Graph *graph, Reference *reference); /* from 
 
 /* Pairs of iterations that are equal outside `carrier` and ordered in it; with none, equal in all loops. */
 __isl_give isl_map *graph_order(Loop *from, Loop *to, const Loop *carrier);
+
+/* The pairs of such iterations in which two references of one array touch the same element. */
+__isl_give isl_map *graph_conflicts(Graph *graph, Reference *source, Reference *sink, const Loop *carrier);
+
+/* For steps that give each iteration of `home` its own array, or keep a scalar in an array's element. */
+void graph_privatize(Graph *graph, Array *array, Loop *home);
+void graph_store_scalar(Graph *graph, const Array *scalar, const Reference *element);
 
 /* The strongly connected components, in an order that all edges follow: a list of lists of statements.
  * `edges` is a list of Dependence. */

@@ -123,8 +123,10 @@ static Statement *add_statement(Cutter *cutter, Node *code, Scope *scope, int fi
 {
     Graph *graph = cutter->graph;
     Statement *statement =
-        arena_copy(&((Statement){(int)graph->statements->len, code, scope, arena_list(), NULL}));
+        arena_copy(&((Statement){(int)graph->statements->len, code, scope, arena_list(), 0, NULL}));
+    const Piece *piece = g_hash_table_lookup(graph->nest->pieces, code);
 
+    statement->weight = piece ? piece->weight : 0;
     g_ptr_array_add(graph->statements, statement);
     for (int index = first; index < end; index++)
         g_hash_table_insert(cutter->owners, graph->nest->accesses->pdata[index], statement);

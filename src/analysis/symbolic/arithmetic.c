@@ -82,6 +82,8 @@ Value arithmetic_convert(Reader *reader, const Node *site, const Type *type, Val
         operand.closed = value.closed;
         return operand;
     }
+    if (type->kind == TYPE_INTEGER)
+        value_expose(&operand);
     if (!is_number(&value) || !is_number(&operand) || type->is_bool)
         return value;
 
@@ -201,6 +203,10 @@ static const Polynomial *pointer_distance(Reader *reader, const Node *node, Valu
     const Polynomial *distance = polynomial_subtract(left->number, right->number);
     const Base *first = left->base, *second = right->base;
 
+    if (first != second) {
+        value_expose(left);
+        value_expose(right);
+    }
     if (first->kind != BASE_POINTER && first->kind != BASE_OBJECT)
         return NULL;
     if (first == second)
@@ -337,6 +343,8 @@ Value arithmetic_select(Reader *reader, const Node *node, Value condition, Value
 {
     Value value = result(reader, node, (Value[]){condition, then, otherwise}, 3);
 
+    value_expose(&then);
+    value_expose(&otherwise);
     if (!is_number(&value) || !is_number(&then) || !is_number(&otherwise))
         return value;
     if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE) {

@@ -45,6 +45,8 @@ static Value enter(Reader *reader, const Node *call, const Value *arguments, Val
         if (ir_is_register(parameter))
             reader_bind(reader, parameter,
                         arithmetic_convert(reader, call, parameter->type, arguments[parameter_index]));
+        else
+            value_expose(&arguments[parameter_index]);
     }
     statement_read(reader, body);
     bool has_one_result = ir_collect(body, NODE_RETURN)->len == 1 && body->count &&
@@ -132,10 +134,13 @@ Value call_read(Reader *reader, const Node *call)
     if (can_enter(reader, call, effects))
         return enter(reader, call, arguments, value);
 
+    const Function *callee = call->child[0]->function;
+    for (int index = 0; index < call->count - 1 && !(callee && callee->is_library); index++)
+        value_expose(&arguments[index]);
     reader_charge(reader, guess_cycles(call, 0));
     each (Effect, effect, effects->accesses)
         apply_effect(reader, call, arguments, effect);
-    if (value.base && allocates(call->child[0]->function))
+    if (value.base && allocates(callee))
         *value.base = (Base){BASE_FRESH, .code = code, .home = reader->scope->loop};
     return value;
 }

@@ -25,7 +25,7 @@ static Value read_cast(Reader *reader, const Node *node)
     const Node *operand = node->child[0];
 
     if (node->count > 1)
-        reader_fail(reader, node, "a cast to a variable-length array type is not modelled");
+        reader_give_up(reader, node, "a cast to a variable-length array type is not modelled");
     if (operand->type->kind == TYPE_ARRAY)
         return arithmetic_convert(reader, node, node->type, place_read(reader, operand));
     Value value = node->type->kind == TYPE_VOID ? expression_discard(reader, operand)
@@ -130,6 +130,8 @@ static Value assign_register(Reader *reader, const Node *node, Value operand)
             code = ir_node(NODE_ASSIGN, node->type, 2, code->child[0], stored.code);
     }
     reader_bind(reader, variable, stored);
+    if (g_ptr_array_find(reader->nest->live, variable, NULL))
+        value_expose(&stored);
     if (!node->is_postfix) {
         stored.code = code;
         return stored;
@@ -148,6 +150,7 @@ static Value read_assignment(Reader *reader, const Node *node)
     if (is_register(target))
         return assign_register(reader, node, operand);
 
+    value_expose(&operand);
     Value place = place_read(reader, target);
     Node *code = ir_with_child(reader_copy(node), 0, place.code);
     if (node->operation != OP_NONE)
@@ -175,17 +178,20 @@ static Value read_children(Reader *reader, const Node *node)
 {
     Node *code = reader_copy(node);
 
-    each_child (child, node)
-        code->child[child_index] = child->type || child->kind == NODE_ENTRY || child->kind == NODE_LIST
-                                       ? expression_read(reader, child).code
-                                       : statement_read(reader, child);
+    each_child (child, node) {
+        bool is_value = child->type || child->kind == NODE_ENTRY || child->kind == NODE_LIST;
+        Value value =
+            is_value ? expression_read(reader, child) : (Value){.code = statement_read(reader, child)};
+        value_expose(&value);
+        code->child[child_index] = value.code;
+    }
     return value_unknown(reader, code);
 }
 
 Value expression_read(Reader *reader, const Node *node)
 {
     if (--reader->fuel == 0)
-        reader_fail(reader, reader->nest->source, "the loop is too large to analyze");
+        reader_give_up(reader, reader->nest->source, "the loop is too large to analyze");
 
     switch (node->kind) {
     case NODE_INTEGER:
@@ -217,7 +223,7 @@ Value expression_read(Reader *reader, const Node *node)
         return value_unknown(reader,
                              ir_with_child(reader_copy(node), 0, place_read(reader, node->child[0]).code));
     case NODE_OPAQUE:
-        reader_fail(reader, node, arena_printf("heddle does not model %s", node->text));
+        reader_give_up(reader, node, arena_printf("heddle does not model %s", node->text));
         return value_unknown(reader, reader_copy(node));
     default:
         return read_children(reader, node);

@@ -277,6 +277,9 @@ static Node *read_body(Reader *reader, const Header *header, Loop *loop, Node *a
     reader_narrow(
         reader, test_join(true, started, loop->is_counted ? unfinished : test_join(true, unfinished, NULL)));
     reader->scope->loop = loop;
+    long trips = NEST_LARGE_TRIPS;
+    polynomial_gap(loop->end, loop->first, &trips);
+    loop->visits = (loop->parent ? loop->parent->visits : 1) * weight * (double)MAX(trips, 1);
     loop->scope = reader->scope;
     reader->weight = 1;
     reader_charge(reader, 0.3);
@@ -356,12 +359,13 @@ static Node *read_known(Reader *reader, const Header *header)
     }
 
     int first = (int)nest->accesses->len;
+    double spent = reader->spent;
     Node *body = read_body(reader, header, loop, assignments);
     int end = (int)nest->accesses->len;
     if (ir_find_exit(header->body, JUMP_CONTINUE))
         reader_forget(reader, reader_assigned(header->body));
     Node *stepped = step ? expression_discard(reader, step).code : NULL;
-    statement_note(reader, body, loop->scope, first)->end = end;
+
     reader->scope = outer;
     reader->bindings = before;
     if (is_root)
@@ -372,7 +376,11 @@ static Node *read_known(Reader *reader, const Header *header)
     else
         loop->code = ir_node(header->node->kind, NULL, 4, NULL, condition, stepped, body);
     loop->code->span = header->node->span;
-    statement_note(reader, loop->code, outer, (int)accesses)->loop = loop;
+    Piece *piece = statement_note(reader, loop->code, outer, (int)accesses);
+    piece->loop = loop;
+    piece->weight = reader->spent - spent;
+    *statement_note(reader, body, loop->scope, first) =
+        (Piece){loop->scope, .weight = piece->weight, .first = first, .end = end};
     return loop->is_counted ? ir_node(NODE_BLOCK, NULL, 2, loop->code, leave(reader, header, loop))
                             : loop->code;
 }
@@ -452,9 +460,10 @@ Node *loop_read(Reader *reader, const Node *node)
     header.assigned = reader_assigned(header.repeated);
     if (node->kind != NODE_DO || !reader_assigned(node->child[LOOP_CONDITION])->len)
         find_strides(reader, &header);
+    double spent = reader->spent;
     Node *code = read_known(reader, &header);
     if (!code)
         code = read_unknown(reader, &header);
-    statement_note(reader, code, reader->scope, first);
+    statement_note(reader, code, reader->scope, first)->weight = reader->spent - spent;
     return start ? ir_node(NODE_BLOCK, NULL, 2, start, code) : code;
 }

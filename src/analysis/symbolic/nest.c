@@ -80,6 +80,8 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
 {
     Nest *nest = arena_new(Nest);
 
+    loop = promote_scalars(program, loop);
+
     *nest = (Nest){program,
                    function,
                    loop,
@@ -96,6 +98,8 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
     each (Node, definition, ir_collect(loop, NODE_DEFINITION))
         g_hash_table_add(nest->namer->taken, (void *)definition->variable->name);
 
+    find_live(nest);
+
     Scope *outside = arena_copy(&((Scope){.is_exact = true}));
     Reader reader = {nest,
                      &program->unit->dialect,
@@ -109,16 +113,15 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
     const Node *start = loop->child[LOOP_START],
                *exit = ir_find_exit(loop->child[LOOP_BODY], JUMPS_ALL & ~JUMP_CONTINUE);
     if (ir_find_kind(start, NODE_CALL) || ir_find_kind(start, NODE_STATEMENTS) || ir_writes_memory(start))
-        reader_fail(&reader, start, "the loop's first clause does more than set variables");
+        reader_give_up(&reader, start, "the loop's first clause does more than set variables");
     if (ir_find_kind(loop->child[LOOP_CONDITION], NODE_STATEMENTS) ||
         ir_find_kind(loop->child[LOOP_STEP], NODE_STATEMENTS))
-        reader_fail(&reader, loop, "a statement expression in a loop's header is not modelled");
+        reader_give_up(&reader, loop, "a statement expression in a loop's header is not modelled");
     reader_hazard(&reader, exit ? EFFECT_LEAVES : 0, exit, "the loop can be left early");
     nest->code = ir_node(NODE_BLOCK, NULL, 1, statement_read(&reader, loop));
     if (nest->failure)
         return nest;
     name_loops(nest);
-    find_live(nest);
     tidy_nest(nest);
     return nest;
 }

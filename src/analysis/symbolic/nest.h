@@ -11,6 +11,8 @@
 #include "analysis/symbolic/polynomial.h"
 #include "ir/build.h"
 
+enum { NEST_LARGE_TRIPS = 300 }; /* the guess for a loop whose bounds are not constant */
+
 typedef struct {
     const Unit *unit;
     PointsTo *points_to;
@@ -54,6 +56,7 @@ struct Loop {
     Scope *scope; /* of its body */
     bool is_counted;
     bool is_in_callee;
+    double visits; /* a guess at how often its body runs */
     double cycles; /* of one iteration, without the loops that are known inside it */
 };
 
@@ -75,6 +78,7 @@ typedef struct Base {
     Loop *home;         /* each iteration of this loop has its own; NULL if all share it */
     bool is_hidden;     /* a callee's local, or a literal: no two statements can conflict on it */
     bool is_named_by_callee;
+    bool is_exposed; /* its address is stored, compared with another base's or made a number */
 } Base;
 
 /* A value that generated code computes once, before the nest. */
@@ -131,6 +135,7 @@ typedef struct {
     Scope *scope;
     Loop *loop;     /* if it is one */
     bool is_affine; /* an `if` that its arms' scopes describe exactly */
+    double weight;  /* a guess at its cycles in the whole nest */
     int first, end; /* its accesses */
 } Piece;
 

@@ -38,6 +38,7 @@ typedef struct {
     GPtrArray *callers;  /* the functions being read, outermost first */
     int trials;          /* the code is being read only to find induction variables */
     double weight;       /* how often this code runs in an iteration of the innermost known loop */
+    double spent;        /* a guess at the cycles of all that has been read */
     long fuel;
     Value returned;
 } Reader;
@@ -58,12 +59,13 @@ void value_commit(Reader *reader, const Value *value);            /* the nest no
 Value value_invariant(Reader *reader, Node *definition, const char *hint, const Node *site, bool is_safe);
 Value value_of_invariant(Invariant *invariant);
 Invariant *invariant_new(Reader *reader, Node *definition, const char *hint);
+void value_expose(const Value *value);
 const Test *value_truth(Reader *reader, Value *value, const Node *site);
 
 /* state.c */
 Node *reader_copy(const Node *node);
 bool reader_distrusts(const Reader *reader, const Node *site);
-void reader_fail(Reader *reader, const Node *site, const char *complaint);
+void reader_give_up(Reader *reader, const Node *site, const char *complaint);
 void reader_charge(Reader *reader, double cycles);
 void reader_hazard(Reader *reader, EffectFlags flags, const Node *site, const char *reason);
 Scope *reader_narrow(Reader *reader, const Test *test); /* returns the scope to go back to */
@@ -87,7 +89,7 @@ Value place_load(Reader *reader, const Node *lvalue, Value place);
 Access *place_access(Reader *reader, const Node *site, const Value *place, bool is_write);
 void place_declare(Reader *reader, Variable *variable);
 
-/* expression.c, call.c, statement.c, loop.c, tidy.c */
+/* expression.c, call.c, statement.c, loop.c, tidy.c, promote.c */
 Value expression_read(Reader *reader, const Node *node);
 Value expression_discard(Reader *reader, const Node *node);
 Value call_read(Reader *reader, const Node *call);
@@ -95,3 +97,4 @@ Node *statement_read(Reader *reader, const Node *node);
 Piece *statement_note(Reader *reader, Node *code, Scope *scope, int first);
 Node *loop_read(Reader *reader, const Node *node);
 void tidy_nest(Nest *nest);
+Node *promote_scalars(const Program *program, Node *loop);

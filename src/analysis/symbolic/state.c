@@ -17,7 +17,7 @@ bool reader_distrusts(const Reader *reader, const Node *site)
     return g_hash_table_contains(reader->distrusted, site->origin ? site->origin : site);
 }
 
-void reader_fail(Reader *reader, const Node *site, const char *complaint)
+void reader_give_up(Reader *reader, const Node *site, const char *complaint)
 {
     if (reader->nest->failure)
         return;
@@ -27,8 +27,12 @@ void reader_fail(Reader *reader, const Node *site, const char *complaint)
 
 void reader_charge(Reader *reader, double cycles)
 {
-    if (reader->scope->loop && !reader->trials)
-        reader->scope->loop->cycles += cycles * reader->weight;
+    Loop *innermost = reader->scope->loop;
+
+    if (!innermost || reader->trials)
+        return;
+    innermost->cycles += cycles * reader->weight;
+    reader->spent += cycles * reader->weight * innermost->visits;
 }
 
 /* A callee's hazards come from its summary, so that they are blamed on the call. */

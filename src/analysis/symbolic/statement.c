@@ -50,6 +50,7 @@ static Node *read_definition(Reader *reader, const Node *node)
     Value initial = expression_read(reader, node->child[0]);
     code->child[0] = initial.code;
     if (!ir_is_register(variable)) {
+        value_expose(&initial);
         Value place = place_read(reader, use);
         place_access(reader, use, &place, true);
     } else if (node->child[0]->kind != NODE_LIST) {
@@ -104,7 +105,7 @@ static Node *read_switch(Reader *reader, const Node *node)
     code->child[0] = expression_read(reader, node->child[0]).code;
     code->child[1] = cases;
     if (body->kind != NODE_BLOCK) {
-        reader_fail(reader, node, "a switch without braces is not modelled");
+        reader_give_up(reader, node, "a switch without braces is not modelled");
         return code;
     }
     Scope *outer = reader->scope;
@@ -127,7 +128,7 @@ static Node *read_switch(Reader *reader, const Node *node)
     each (Node, inner, ir_collect(body, NODE_SWITCH))
         inner_labels = MAX(inner_labels, ir_collect(inner, NODE_CASE)->len);
     if (ir_collect(body, NODE_CASE)->len != labels + inner_labels)
-        reader_fail(reader, node, "a case label inside another statement is not modelled");
+        reader_give_up(reader, node, "a case label inside another statement is not modelled");
     return code;
 }
 
@@ -154,10 +155,10 @@ static Node *read_simple(Reader *reader, const Node *node)
         code->child[0] = reader->returned.code;
         break;
     case NODE_LABEL:
-        reader_fail(reader, node, "the loop holds a label");
+        reader_give_up(reader, node, "the loop holds a label");
         break;
     case NODE_OPAQUE:
-        reader_fail(reader, node, arena_printf("heddle does not model %s", node->text));
+        reader_give_up(reader, node, arena_printf("heddle does not model %s", node->text));
         break;
     default:
         break;
@@ -170,15 +171,16 @@ Node *statement_read(Reader *reader, const Node *node)
     if (!node || reader->nest->failure)
         return node ? reader_copy(node) : NULL;
     if (node->is_openmp)
-        reader_fail(reader, node, "the loop holds OpenMP directives of its own");
+        reader_give_up(reader, node, "the loop holds OpenMP directives of its own");
 
     Scope *scope = reader->scope;
     int first = (int)reader->nest->accesses->len;
+    double spent = reader->spent;
     Node *code = node->kind == NODE_BLOCK    ? read_block(reader, node)
                  : node->kind == NODE_IF     ? read_if(reader, node)
                  : node->kind == NODE_SWITCH ? read_switch(reader, node)
                  : ir_is_loop(node)          ? loop_read(reader, node)
                                              : read_simple(reader, node);
-    statement_note(reader, code, scope, first);
+    statement_note(reader, code, scope, first)->weight = reader->spent - spent;
     return code;
 }

@@ -153,6 +153,12 @@ void value_commit(Reader *reader, const Value *value)
             g_ptr_array_add(reader->nest->obligations, debt->obligation);
 }
 
+void value_expose(const Value *value)
+{
+    if (value->base)
+        value->base->is_exposed = true;
+}
+
 const Test *value_truth(Reader *reader, Value *value, const Node *site)
 {
     if (value->test || value->base || !value->number)

@@ -1,0 +1,12 @@
+/* What vector code needs beyond GNU C's operators. */
+#pragma once
+
+#include "base.h"
+
+/* Such a vector may be loaded from any element of any array. */
+#define HEDDLE_VECTOR(heddle_bytes)                                                                          \
+    __attribute__((__vector_size__(heddle_bytes), __aligned__(1), __may_alias__, __unused__))
+
+#define heddle_select(heddle_type, heddle_mask_type, heddle_mask, heddle_then, heddle_else)                  \
+    ((heddle_type)(((heddle_mask_type)(heddle_then) & (heddle_mask)) |                                       \
+                   ((heddle_mask_type)(heddle_else) & ~(heddle_mask))))

@@ -1,0 +1,155 @@
+/* Kernels that give each thread a copy of an array. */
+#include "analysis/graph/assumptions.h"
+#include "analysis/kernels/kernel.h"
+
+static bool is_definite(const Reference *reference)
+{
+    for (int dimension = 0; dimension < reference->array->rank; dimension++)
+        if (!polynomial_is_affine(reference->subscripts[dimension]))
+            return false;
+    return reference->access->is_write && reference->access->is_certain &&
+           polynomial_is_affine(reference->width);
+}
+
+static const Scope *innermost_doubt(const Scope *scope)
+{
+    while (scope && !scope->is_doubtful)
+        scope = scope->parent;
+    return scope;
+}
+
+static bool is_within(const Scope *scope, const Scope *outer)
+{
+    while (scope && scope != outer)
+        scope = scope->parent;
+    return scope == outer;
+}
+
+/* From the read's iterations to the elements that the write has surely written in this iteration of `loop`.
+ */
+static isl_map *written_before(Graph *graph, Reference *write, const Reference *read, const Loop *loop)
+{
+    Loop *from = write->access->scope->loop, *to = read->access->scope->loop;
+    const Scope *doubt = innermost_doubt(write->access->scope);
+    int fixed = MAX(loop->depth, doubt ? loop_depth(doubt->loop) : 0);
+
+    if (!is_definite(write) || !is_within(read->access->scope, doubt) ||
+        subscripts_keep_apart(write, read, loop->depth, NULL))
+        return NULL;
+    isl_map *order = graph_order(from, to, NULL);
+    if (write->access->order > read->access->order || write->access->site == read->access->site) {
+        isl_space *space = isl_map_get_space(order);
+        isl_map_free(order);
+        order = isl_map_empty(space);
+    }
+    for (Loop *carrier = loop_common(from, to); loop_depth(carrier) > fixed; carrier = carrier->parent)
+        order = isl_map_union(order, graph_order(from, to, carrier));
+    return isl_map_apply_range(isl_map_reverse(order), isl_map_copy(graph_elements(graph, write)));
+}
+
+static bool is_covered(Graph *graph, Reference *read, const Loop *loop)
+{
+    isl_map *exposed = isl_map_copy(graph_elements(graph, read));
+
+    /* The nearest write is the likeliest to cover it alone. */
+    const GPtrArray *references = read->array->references;
+    guint place = 0;
+    g_ptr_array_find((GPtrArray *)references, read, &place);
+    for (guint step = 1; step < references->len && isl_map_is_empty(exposed) == isl_bool_false; step++) {
+        isl_map *written = written_before(
+            graph, references->pdata[(place + references->len - step) % references->len], read, loop);
+        if (written)
+            exposed = isl_map_subtract(exposed, written);
+    }
+    return polyhedra_has_no_pairs(exposed);
+}
+
+bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
+{
+    g_autoptr(GPtrArray) covered = g_ptr_array_new();
+
+    each (Reference, reference, array->references)
+        if (!array->rank || !loop_contains(loop, reference->access->scope->loop))
+            return false;
+    each (Reference, read, array->references) {
+        bool is_known = read->access->is_write;
+        each (Reference, earlier, covered)
+            is_known |= earlier->access->scope == read->access->scope &&
+                        polynomial_is_known(read->access->offset) &&
+                        polynomial_equal(earlier->access->offset, read->access->offset) &&
+                        polynomial_equal(earlier->access->size, read->access->size);
+        if (is_known)
+            continue;
+        if (!is_covered(graph, read, loop))
+            return false;
+        g_ptr_array_add(covered, read);
+    }
+    return true;
+}
+
+bool kernel_is_written_last(Graph *graph, const Array *array, Loop *loop)
+{
+    g_autoptr(isl_set) last = isl_set_lexmax(isl_set_copy(polyhedra_iterations(graph->nest, loop->scope)));
+    isl_set *stale = isl_set_empty(isl_space_set_alloc(polyhedra_context(), 0, (unsigned)array->rank));
+
+    each (Reference, write, array->references)
+        if (write->access->is_write)
+            stale = isl_set_coalesce(
+                isl_set_union(stale, isl_map_range(isl_map_copy(graph_elements(graph, write)))));
+    each (Reference, write, array->references) {
+        if (!is_definite(write) || !write->access->scope->is_exact ||
+            isl_set_plain_is_empty(stale) != isl_bool_false)
+            continue;
+        int deeper = loop_depth(write->access->scope->loop) - loop->depth;
+        stale = isl_set_subtract(
+            stale, isl_set_apply(isl_set_add_dims(isl_set_copy(last), isl_dim_set, (unsigned)deeper),
+                                 isl_map_copy(graph_elements(graph, write))));
+    }
+    return polyhedra_is_empty(stale);
+}
+
+bool kernel_is_relocatable(const Array *array)
+{
+    const Base *base = array->base;
+
+    each (Reference, reference, array->references)
+        if (reference->access->invariant || reference->access->rows)
+            return false;
+    return (base->kind == BASE_POINTER || (base->kind == BASE_OBJECT && !base->home)) &&
+           !base->is_named_by_callee && !base->is_exposed && extent_is_bounded(array->references);
+}
+
+bool kernel_is_live(const Graph *graph, const Array *array)
+{
+    const Nest *nest = graph->nest;
+
+    return array->base->kind != BASE_OBJECT || liveness_after(nest->program->summaries, nest->function,
+                                                              nest->source->origin, array->base->variable);
+}
+
+bool kernel_is_scratch(Kernels *kernels, Kernel *kernel)
+{
+    Graph *graph = kernels->graph;
+    const Array *array = kernel->slice->array;
+
+    if (!kernel_is_relocatable(array) || !kernel_is_written_first(graph, array, graph->nest->root))
+        return false;
+    kernel->is_live = kernel_is_live(graph, array);
+    return !kernel->is_live || kernel_is_written_last(graph, array, graph->nest->root);
+}
+
+bool kernel_is_histogram(G_GNUC_UNUSED Kernels *kernels, Kernel *kernel)
+{
+    const Array *array = kernel->slice->array;
+    const Access *first = ((Reference *)array->references->pdata[0])->access;
+
+    each (Reference, reference, array->references) {
+        const Access *access = reference->access;
+        if (!reference->statement || access->update == OP_NONE || access->update != first->update ||
+            access->site->type->kind != TYPE_INTEGER || !type_equal(access->site->type, first->site->type) ||
+            !polynomial_divide_exactly(access->offset, access->site->type->size))
+            return false;
+    }
+    kernel->operation = first->update;
+    return kernel_is_relocatable(array);
+}

@@ -1,0 +1,1 @@
+sources += files('arrays.c', 'kernel.c', 'scalars.c')

@@ -1,0 +1,215 @@
+#include "model/account.h"
+
+#include "ir/print.h"
+#include "ir/walk.h"
+
+enum { MOST_OBSTACLES = 4, MOST_NAMED = 4 };
+
+static void add_remark(Obstacle *obstacle, const Node *site, const Node *otherwise, const char *text)
+{
+    const Node *placed = site && site->span.file                           ? site
+                         : site && site->origin && site->origin->span.file ? site->origin
+                                                                           : otherwise;
+
+    g_ptr_array_add(obstacle->remarks, arena_copy(&((Remark){placed->span, text})));
+}
+
+static Obstacle *obstacle_new(Account *account, const char *reason, const char *remedy)
+{
+    Obstacle *obstacle = arena_copy(&((Obstacle){reason, arena_list(), remedy}));
+
+    g_ptr_array_add(account->obstacles, obstacle);
+    return obstacle;
+}
+
+void account_add_obstacle(Account *account, const char *reason, const Node *site, const char *remark,
+                          const char *remedy)
+{
+    Obstacle *obstacle = obstacle_new(account, reason, remedy);
+
+    if (site && remark)
+        add_remark(obstacle, site, account->loop, remark);
+}
+
+static const char *words_for(const Unit *unit, const Node *site)
+{
+    if (site->variable)
+        return site->variable->name;
+    if (site->kind == NODE_CALL && site->child[0]->function)
+        return arena_printf("%s()", site->child[0]->function->name);
+    return site->type ? ir_describe(unit, site->origin ? site->origin : site) : "this statement";
+}
+
+static void describe_hazard(Account *account, const Nest *nest, const Hazard *hazard)
+{
+    const Unit *unit = nest->program->unit;
+    const char *name = words_for(unit, hazard->site);
+    const char *reason = hazard->reason, *remark = arena_printf("%s is used here", name),
+               *remedy = "move it out of the loop";
+
+    if (hazard->flags & EFFECT_UNKNOWN && !reason) {
+        reason = "it calls code whose effects are unknown";
+        remark = arena_printf("%s may read or write anything", name);
+        remedy = "define the callee in this file or a header, or declare it __attribute__((const)) or "
+                 "((pure)) if it is";
+    } else if (hazard->flags & EFFECT_ORDERED && !reason) {
+        reason = "its input, output or library state must keep their order";
+        remark = arena_printf("%s has such an effect", name);
+        remedy = "compute the results into an array in one loop, and do the ordered part in another";
+    } else if (hazard->flags & EFFECT_LEAVES) {
+        reason = "it can be left early, and no later iteration may run then";
+        remark = hazard->site->type ? arena_printf("%s may not return", name) : "it is left here";
+        remedy = "record the condition in a variable and act on it after the loop, if the remaining "
+                 "iterations are harmless";
+    } else if (!reason) {
+        reason = "it depends on the thread that runs it";
+        remark = arena_printf("%s uses thread-local data, errno or OpenMP", name);
+    }
+    Obstacle *obstacle = obstacle_new(account, reason, remedy);
+    add_remark(obstacle, hazard->site, account->loop, remark);
+    const Node *cause = hazard->site->kind == NODE_CALL
+                            ? effects_of_call(nest->program->summaries, hazard->site)->reason
+                            : NULL;
+    if (cause && cause->origin != hazard->site->origin && cause->span.file)
+        add_remark(obstacle, cause, account->loop, arena_printf("because of %s", words_for(unit, cause)));
+}
+
+static const char *remedy_for(const Kernels *kernels, const Dependence *edge, const char **reason)
+{
+    const Access *source = edge->source->access;
+    const Variable *scalar = source->base->kind == BASE_SCALAR ? source->base->variable : NULL;
+    const Type *type = scalar ? scalar->type : source->site->type;
+    bool is_update = scalar ? kernel_update_operation(kernels->body, scalar) != OP_NONE
+                            : source->update && edge->sink->access->update;
+
+    if (!graph_is_within_slice(kernels->graph, edge) || source->base->kind == BASE_UNKNOWN) {
+        *reason = "these accesses may overlap, and no test before the loop can tell";
+        return "declare the pointers restrict, or make the function static so that all its callers are known";
+    }
+    if (is_update && type && type->kind == TYPE_FLOAT &&
+        (scalar || polynomial_is_invariant(source->offset))) {
+        *reason = "adding floats in another order would change the rounding";
+        return "allow that with -ffast-math or -fassociative-math";
+    }
+    if (edge->standing != STANDING_PROVEN) {
+        *reason = "two iterations may touch the same element";
+        return "give each iteration elements of its own, with subscripts that follow the loop's counter";
+    }
+    *reason = edge->kind == DEPENDENCE_FLOW ? "an iteration needs a value from an earlier one"
+                                            : "two iterations use the same memory";
+    return edge->kind == DEPENDENCE_FLOW
+               ? "compute the value from the loop's counter, or move the recurrence to a loop of its own"
+               : "write the results to a second array, or declare the temporary inside the loop";
+}
+
+static void describe_dependence(Account *account, const Kernels *kernels, const Dependence *edge)
+{
+    const Unit *unit = kernels->graph->nest->program->unit;
+    const char *reason = NULL, *remedy = remedy_for(kernels, edge, &reason);
+    Obstacle *obstacle = obstacle_new(account, reason, remedy);
+    const Access *source = edge->source->access, *sink = edge->sink->access;
+
+    add_remark(
+        obstacle, source->site->span.file ? source->site : edge->from->code, account->loop,
+        arena_printf("%s is %s here", words_for(unit, source->site), source->is_write ? "written" : "read"));
+    add_remark(obstacle, sink->site->span.file ? sink->site : edge->to->code, account->loop,
+               arena_printf("%s %s %s here in a later iteration", words_for(unit, sink->site),
+                            edge->standing == STANDING_PROVEN ? "is" : "may be",
+                            sink->is_write ? "written" : "read"));
+}
+
+/* One obstacle for each piece of memory, and a flow of values before a mere reuse. */
+static void describe_blockers(Account *account, const Kernels *kernels)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    for (DependenceKind kind = DEPENDENCE_FLOW; kind < DEPENDENCE_CONTROL; kind++)
+        each (Dependence, edge, kernels->blockers) {
+            if (edge->kind != kind || edge->source->array->base->kind == BASE_WORLD ||
+                account->obstacles->len >= MOST_OBSTACLES)
+                continue;
+            const Reference *write = edge->source->access->is_write ? edge->source : edge->sink;
+            if (g_hash_table_add(seen, write->array))
+                describe_dependence(account, kernels, edge);
+        }
+}
+
+static const char *join_some(GPtrArray *phrases)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    each (char, phrase, phrases)
+        if (phrase_index < MOST_NAMED)
+            g_string_append_printf(text, "%s%s", phrase_index ? ", " : "", phrase);
+    return arena_printf("%s%s", text->str, phrases->len > MOST_NAMED ? " and more" : "");
+}
+
+static const char *what_it_computes(const Kernels *kernels)
+{
+    const Unit *unit = kernels->graph->nest->program->unit;
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    GPtrArray *phrases = arena_list();
+
+    each (Kernel, kernel, kernels->kernels) {
+        g_hash_table_add(named, kernel->slice);
+        if (kernel->kind != KERNEL_TEMPORARY && kernel->kind != KERNEL_INDUCTION)
+            g_ptr_array_add(phrases, (void *)kernel_describe(unit, kernel));
+    }
+    each (Array, array, kernels->graph->arrays)
+        each (Reference, reference, array->references) {
+            const Base *base = array->base;
+            if (!reference->access->is_write || base->home || base->kind == BASE_WORLD ||
+                !g_hash_table_add(named, reference->slice))
+                continue;
+            const char *phrase = words_for(unit, reference->access->site);
+            if (!g_ptr_array_find_with_equal_func(phrases, phrase, g_str_equal, NULL))
+                g_ptr_array_add(phrases, (void *)phrase);
+        }
+    return phrases->len ? join_some(phrases) : NULL;
+}
+
+void account_describe(Account *account, const Proposal *proposal)
+{
+    const Graph *graph = proposal->region->graph;
+    const Kernels *kernels = proposal->kernels;
+
+    if (!kernels) {
+        account_add_obstacle(account, graph->complaint,
+                             graph->failure != graph->nest->source ? graph->failure : NULL, "it is here",
+                             "move that part into a function or a loop of its own");
+        return;
+    }
+    account->computes = what_it_computes(kernels);
+    if (proposal->lowered || proposal->declined)
+        return;
+    if (proposal->failure)
+        account_add_obstacle(account, proposal->failure, NULL, NULL, "declare that at file scope");
+    if (kernels->hazard)
+        describe_hazard(account, kernels->graph->nest, kernels->hazard);
+    else if (!kernels->graph->nest->root->is_counted)
+        account_add_obstacle(account, "its number of iterations is not known when it starts",
+                             account->loop->child[LOOP_CONDITION],
+                             "this is no comparison of a counter with a bound that stays fixed",
+                             "count the iterations first, or keep the bound in a local variable");
+    if (!kernels->hazard || !(kernels->hazard->flags & EFFECT_UNKNOWN))
+        describe_blockers(account, kernels);
+}
+
+const char *account_action(const Region *region, const Lowered *lowered)
+{
+    static const struct {
+        const char *step, *phrase;
+    } phrases[] = {{"schedule", "rescheduled"}, {"distribute", "distributed"},
+                   {"fuse", "fused"},           {"interchange", "interchanged"},
+                   {"split", "split"},          {"skew", "skewed"},
+                   {"tile", "tiled"},           {"jam", "blocked for registers"},
+                   {"vectorize", "vectorized"}, {"simd", "vectorized"}};
+    g_autoptr(GString) action = g_string_new(lowered->is_threaded ? "parallel" : "on one thread");
+
+    for (size_t index = 0; index < G_N_ELEMENTS(phrases); index++)
+        each (char *, words, region->steps)
+            if (g_str_equal(words[0], phrases[index].step) &&
+                !g_str_has_suffix(action->str, phrases[index].phrase))
+                g_string_append_printf(action, ", %s", phrases[index].phrase);
+    return arena_printf("%s", action->str);
+}

@@ -1,0 +1,233 @@
+#include "model/decide.h"
+
+#include "ir/jumps.h"
+#include "ir/walk.h"
+#include "model/account.h"
+#include "model/loops.h"
+#include "model/nesting.h"
+
+typedef struct {
+    Program program;
+    const DecideRequest *request;
+    Decision *decision;
+    GHashTable *accounts; /* Site to Account */
+    GHashTable *regions;  /* Account to Region */
+} Decider;
+
+/* Settles the loops that nothing may change. */
+static bool is_untouchable(const Site *site, Account *account)
+{
+    const Node *loop = site->loop;
+
+    if (site->function->is_off || loop->is_off || loop->is_openmp) {
+        account->verdict = VERDICT_OFF;
+        account->action =
+            loop->is_openmp ? "left to its OpenMP directive" : "turned off by #pragma heddle off";
+    } else if (site->function->is_irregular) {
+        account_add_obstacle(account,
+                             "its function uses setjmp, alloca, a computed goto, old-style parameters, or "
+                             "attributes or pragmas that change its code",
+                             NULL, NULL, "move the loop into a function of its own");
+    } else if (!loop->span.is_exact || loop->has_directive) {
+        account_add_obstacle(
+            account,
+            loop->has_directive ? "a pragma must stay next to it"
+                                : "a macro or an #if holds only a part of it, or more than it",
+            NULL, NULL,
+            loop->has_directive ? "remove the pragma" : "write the loop out, or move it into a function");
+    } else if (ir_find_kind(loop, NODE_LABEL)) {
+        account_add_obstacle(account, "it holds a label", ir_find_kind(loop, NODE_LABEL), "it is here",
+                             "use if or continue in place of goto");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool binds_order(const Node *node, const void *program)
+{
+    return node->kind == NODE_OPAQUE ||
+           (node->kind == NODE_CALL && effects_of_call(((const Program *)program)->summaries, node)->flags &
+                                           (EFFECT_UNKNOWN | EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD));
+}
+
+/* Most loops of most programs fail here, before any graph is built. */
+static bool is_hopeless(const Decider *decider, const Node *loop)
+{
+    return loop->kind == NODE_DO || !loop->child[LOOP_CONDITION] ||
+           ir_find_exit(loop->child[LOOP_BODY], JUMP_BREAK | JUMP_FAR) ||
+           ir_find(loop, binds_order, &decider->program);
+}
+
+static void accept(Decider *decider, Account *account, const Region *region, const Lowered *lowered)
+{
+    account->verdict = lowered->is_threaded ? VERDICT_PARALLEL : VERDICT_RESTRUCTURED;
+    account->action = account_action(region, lowered);
+    account->checks = lowered->checks;
+    account->original = region->original;
+    account->replacement = lowered->code;
+    each (char *, words, region->steps)
+        g_ptr_array_add(account->steps, arena_adopt(g_strjoinv(" ", words), g_free));
+    g_hash_table_insert(decider->regions, account, (void *)region);
+}
+
+static void decide_by_model(Decider *decider, const Site *site, Account *account)
+{
+    if (!decider->request->wants_reasons && is_hopeless(decider, site->loop))
+        return;
+    Proposal proposal =
+        planner_propose(&decider->program, site->function, site->loop, decider->request->is_forced);
+    if (proposal.lowered && !decider->request->plan) {
+        accept(decider, account, proposal.region, proposal.lowered);
+    } else if (proposal.lowered || proposal.declined) {
+        account->verdict = VERDICT_UNPROFITABLE;
+        account->action =
+            arena_printf("sequential: %s", proposal.lowered ? "the plan leaves it alone" : proposal.declined);
+    }
+    if (decider->request->wants_reasons)
+        account_describe(account, &proposal);
+}
+
+static void refuse(Decider *decider, int line, const char *name, const char *reason)
+{
+    const char *path = decider->request->plan->path;
+
+    g_ptr_array_add(decider->decision->refusals,
+                    arena_printf("%s:%d: %s: %s", path ? path : "plan", line, name, reason));
+}
+
+static void decide_by_plan(Decider *decider, const Site *site, Account *account, const PlanRegion *planned)
+{
+    polyhedra_start();
+    const Region *region =
+                     region_new(&decider->program, site->function, site->loop, decider->request->is_forced),
+                 *first = region;
+    const char *reason = region->graph->failure ? region->graph->complaint : NULL;
+    int line = planned->line;
+
+    each (PlanStep, step, planned->steps)
+        if (!reason && !(region = region_apply(region, step->words, &reason))) {
+            reason = arena_printf("cannot apply '%s': %s", step->words[0], reason);
+            line = step->line;
+        }
+    Lowered *lowered = reason ? NULL : lower_region(region, &reason);
+    if (!lowered) {
+        refuse(decider, line, site->name, reason);
+        account_add_obstacle(account, reason, NULL, NULL, "change the plan");
+        return;
+    }
+    accept(decider, account, region, lowered);
+    if (decider->request->wants_reasons)
+        account_describe(account, &(Proposal){first, lowered, .kernels = kernels_find(first->graph)});
+}
+
+static const PlanRegion *planned_for(const Decider *decider, const Site *site)
+{
+    const Plan *plan = decider->request->plan;
+
+    if (plan)
+        each (PlanRegion, region, plan->regions)
+            if (g_str_equal(region->name, site->name) &&
+                plan_region_is_in(plan, region, decider->program.unit->path))
+                return region;
+    return NULL;
+}
+
+static const Account *enclosing_region(const Decider *decider, const Site *site)
+{
+    for (site = site->parent; site; site = site->parent) {
+        const Account *account = g_hash_table_lookup(decider->accounts, site);
+        if (account->replacement)
+            return account;
+    }
+    return NULL;
+}
+
+static void decide_site(Decider *decider, const Site *site)
+{
+    Account *account =
+        arena_copy(&((Account){site->function, site->loop, site->name, NULL, VERDICT_SEQUENTIAL, "sequential",
+                               arena_list(), arena_list(), .obstacles = arena_list()}));
+    const Account *outer = enclosing_region(decider, site);
+    const PlanRegion *planned = planned_for(decider, site);
+    bool has_steps = planned && planned->steps->len;
+
+    g_hash_table_insert(decider->accounts, (void *)site, account);
+    g_ptr_array_add(decider->decision->accounts, account);
+    if (outer) {
+        account->verdict = VERDICT_INSIDE;
+        account->action = arena_printf("part of %s", outer->name);
+        if (has_steps)
+            refuse(decider, planned->line, site->name,
+                   arena_printf("it lies inside the region %s", outer->name));
+    } else if (is_untouchable(site, account)) {
+        if (has_steps)
+            refuse(decider, planned->line, site->name,
+                   account->obstacles->len ? ((Obstacle *)account->obstacles->pdata[0])->reason
+                                           : account->action);
+    } else if (g_get_monotonic_time() > decider->request->deadline) {
+        account_add_obstacle(account, "the time for analyzing this file ran out", NULL, NULL,
+                             "split the file");
+    } else if (has_steps) {
+        decide_by_plan(decider, site, account, planned);
+    } else if (!decider->request->plan || decider->request->wants_reasons) {
+        decide_by_model(decider, site, account);
+    }
+}
+
+static void record_plan(Decider *decider)
+{
+    const Plan *given = decider->request->plan;
+
+    each (Account, account, decider->decision->accounts) {
+        const Region *region = account->replacement ? g_hash_table_lookup(decider->regions, account) : NULL;
+        PlanRegion *planned =
+            region ? plan_add_region(decider->decision->plan, decider->program.unit->path, account->name)
+                   : NULL;
+        if (region)
+            each (char *, words, region->steps)
+                plan_add_step(planned, words);
+    }
+    if (given)
+        each (PlanRegion, planned, given->regions) {
+            bool is_found = !plan_region_is_in(given, planned, decider->program.unit->path);
+            each (Account, account, decider->decision->accounts)
+                is_found |= g_str_equal(account->name, planned->name);
+            if (!is_found)
+                refuse(decider, planned->line, planned->name, "the file has no such loop");
+        }
+}
+
+Decision *decide_unit(const Unit *unit, const DecideRequest *request)
+{
+    PointsTo *points_to = points_to_new(unit);
+    Decision decision = {arena_list(), arena_adopt(plan_new(), (GDestroyNotify)plan_free), arena_list()};
+    Decider decider = {{unit, points_to, summaries_new(unit, points_to)},
+                       request,
+                       arena_copy(&decision),
+                       arena_table(),
+                       arena_table()};
+    GPtrArray *sites = loops_find(unit);
+
+    each (Site, site, sites)
+        decide_site(&decider, site);
+    polyhedra_stop();
+    if (!request->plan && !request->is_forced)
+        nesting_drop_inner_regions(unit, decider.decision->accounts);
+    record_plan(&decider);
+    return decider.decision;
+}
+
+bool decide_check_plan(const Plan *plan, GError **error)
+{
+    each (PlanRegion, region, plan->regions)
+        each (PlanStep, step, region->steps) {
+            const char *reason = region_check_step(step->words);
+            if (reason) {
+                g_set_error(error, g_quark_from_static_string("heddle-plan"), 0, "%s:%d: %s",
+                            plan->path ? plan->path : "plan", step->line, reason);
+                return false;
+            }
+        }
+    return true;
+}

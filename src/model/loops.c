@@ -1,0 +1,53 @@
+#include "model/loops.h"
+
+#include "ir/walk.h"
+
+static bool assigns(const Node *node, const void *variable)
+{
+    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
+           node->child[0]->variable == variable;
+}
+
+static bool is_counter(const Node *node, const void *loop)
+{
+    return node->kind == NODE_VARIABLE && ir_find(loop, assigns, node->variable);
+}
+
+static void gather(const Function *function, Node *node, const Site *parent, GHashTable *counts,
+                   GPtrArray *sites)
+{
+    if (ir_is_loop(node) && !ir_is_macro_wrapper(node)) {
+        const Node *counter = ir_find(node->child[LOOP_CONDITION], is_counter, node);
+        char *name = arena_printf("%s/%s", parent ? parent->name : function->name,
+                                  counter ? counter->variable->name : "loop");
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, name)) + 1;
+        g_hash_table_insert(counts, name, GINT_TO_POINTER(count));
+        parent = arena_copy(
+            &((Site){function, node, count > 1 ? arena_printf("%s#%d", name, count) : name, parent}));
+        g_ptr_array_add(sites, (void *)parent);
+    }
+    each_child (child, node)
+        gather(function, child, parent, counts, sites);
+}
+
+static int by_place(const void *first, const void *second)
+{
+    unsigned one = (*(Function *const *)first)->body->span.begin,
+             other = (*(Function *const *)second)->body->span.begin;
+
+    return (one > other) - (one < other);
+}
+
+GPtrArray *loops_find(const Unit *unit)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *functions = arena_list(), *sites = arena_list();
+
+    each (Function, function, unit->functions)
+        if (function->body && function->body->span.end > function->body->span.begin)
+            g_ptr_array_add(functions, function);
+    g_ptr_array_sort(functions, by_place);
+    each (Function, function, functions)
+        gather(function, function->body, NULL, counts, sites);
+    return sites;
+}

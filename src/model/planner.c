@@ -1,0 +1,169 @@
+#include "model/planner.h"
+
+#include "ir/walk.h"
+#include "model/strides.h"
+
+enum { FEW_TRIPS = 8, HEAVY_ITERATION = 400 };
+static const double LEAST_CYCLES = 40000;
+
+bool planner_try(const Region **region, const char *format, ...)
+{
+    const char *reason = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(GStrv) words = g_strsplit(g_strstrip(text), " ", -1);
+    const Region *next = polyhedra_failed() ? NULL : region_apply(*region, words, &reason);
+    g_debug("%s: %s: %s", (*region)->function->name, text,
+            next     ? "applied"
+            : reason ? reason
+                     : "out of time");
+    if (next)
+        *region = next;
+    return next;
+}
+
+static bool has_uneven_iterations(const Nest *nest)
+{
+    each (Loop, loop, nest->loops)
+        if (polynomial_mentions(polynomial_subtract(loop->end, loop->first), nest->root->counter))
+            return true;
+    each (Loop, loop, nest->loops)
+        if (loop->cycles > HEAVY_ITERATION)
+            return true;
+    return false;
+}
+
+static bool calls_own_function(const Node *node, G_GNUC_UNUSED const void *data)
+{
+    return node->kind == NODE_CALL && node->child[0]->function && node->child[0]->function->body;
+}
+
+/* After one round of a rotation, pointers that were swapped are back in place. */
+static const Region *settle_buffers(const Region *region)
+{
+    const Nest *nest = region->graph->nest;
+    int moving = 0;
+
+    each (Variable, variable, nest->assigned)
+        moving += variable->type->kind == TYPE_POINTER && !loop_induction(nest->root, variable) &&
+                  liveness_usage(nest->source->child[LOOP_BODY], variable).may_read_first;
+    for (int factor = 2; factor <= MIN(moving, 3) && nest->loops->len > 1; factor++) {
+        const Region *unrolled = region;
+        if (planner_try(&unrolled, "unroll factor=%d", factor) &&
+            unrolled->graph->nest->root->inductions->len >= nest->root->inductions->len + (guint)moving)
+            return unrolled;
+    }
+    return region;
+}
+
+static const char *why_not_share(const Region *region)
+{
+    const Nest *nest = region->graph->nest;
+    bool is_constant = true;
+    double cycles = lower_guess_cycles(nest->root, nest, &is_constant);
+
+    if (region->is_forced)
+        return NULL;
+    if (is_constant && cycles < LEAST_CYCLES)
+        return "too little work to pay for threads";
+    each (Loop, loop, nest->loops)
+        if (strides_trips(nest->root) < FEW_TRIPS && loop->parent == nest->root &&
+            strides_trips(loop) > 8 * FEW_TRIPS && !loop->is_in_callee &&
+            !graph_dependences(region->graph, loop)->len)
+            return "too few iterations; a loop inside it divides better";
+    return NULL;
+}
+
+static bool finish(Proposal *proposal, const Region *region)
+{
+    const char *reason = NULL;
+    Lowered *lowered = region ? lower_region(region, &reason) : NULL;
+
+    g_debug("%s: lowering: %s", proposal->region->function->name,
+            lowered  ? "done"
+            : reason ? reason
+                     : "no plan");
+    if (lowered) {
+        proposal->region = region;
+        proposal->lowered = lowered;
+    }
+    proposal->failure = reason ? reason : proposal->failure;
+    return lowered;
+}
+
+static const Region *share(const Region *region)
+{
+    const Nest *nest = region->graph->nest;
+
+    return planner_try(&region, "parallel %s%s", nest->root->name,
+                       has_uneven_iterations(nest) ? " schedule=dynamic" : "")
+               ? region
+               : NULL;
+}
+
+static bool is_independent(const Kernels *kernels)
+{
+    each (Kernel, kernel, kernels->kernels)
+        if (kernel->kind != KERNEL_SCRATCH)
+            return false;
+    return kernels_allow_parallel(kernels);
+}
+
+/* isl's answers are worthless once it has run out of time, so the simple steps start from a new graph. */
+static const Region *afresh(const Region *region)
+{
+    polyhedra_start();
+    return region_new(region->program, region->function, region->original, region->is_forced);
+}
+
+static bool try_restructuring(Proposal *proposal, const Region *open, const Kernels *kernels)
+{
+    bool is_constant = true, is_parallel = kernels_allow_parallel(kernels);
+    const Nest *nest = open->graph->nest;
+
+    if (!open->program->unit->dialect.optimizes || region_resists_reordering(open) ||
+        (is_parallel && !is_independent(kernels)) ||
+        (lower_guess_cycles(nest->root, nest, &is_constant) < LEAST_CYCLES && is_constant &&
+         !open->is_forced) ||
+        (is_parallel && !restructure_may_pay(open)))
+        return false;
+    return finish(proposal, restructure(is_parallel ? open : settle_buffers(open), is_parallel));
+}
+
+Proposal planner_propose(const Program *program, const Function *function, Node *loop, bool is_forced)
+{
+    polyhedra_start();
+    const Region *region = region_new(program, function, loop, is_forced), *open = region;
+    Proposal proposal = {.region = region};
+
+    if (region->graph->failure)
+        return proposal;
+    proposal.kernels = kernels_find(region->graph);
+    if (!proposal.kernels->hazard && region->graph->nest->root->is_counted &&
+        ir_find(loop, calls_own_function, NULL))
+        planner_try(&open, "inline");
+    Kernels *kernels = open == region ? proposal.kernels : kernels_find(open->graph);
+    if (try_restructuring(&proposal, open, kernels))
+        return proposal;
+    if (polyhedra_failed()) {
+        open = region = proposal.region = afresh(region);
+        if (region->graph->failure)
+            return (Proposal){.region = region};
+        kernels = proposal.kernels = kernels_find(region->graph);
+    }
+
+    bool is_parallel = kernels_allow_parallel(proposal.kernels);
+    proposal.failure = NULL;
+    if ((!is_parallel && !kernels_allow_parallel(kernels)) || (proposal.declined = why_not_share(region)))
+        return proposal;
+    /* The user's own text is kept unless the vector units, or legality, need the callees inlined. */
+    const Region *vectorized = program->unit->dialect.optimizes ? vectors_plan(open) : open;
+    if (vectorized != open && finish(&proposal, share(vectorized)))
+        return proposal;
+    if (!(is_parallel && finish(&proposal, share(region))) && open != region)
+        finish(&proposal, share(open));
+    return proposal;
+}
