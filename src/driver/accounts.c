@@ -27,7 +27,7 @@ static json_t *strings_to_json(const GPtrArray *strings)
     return array;
 }
 
-static json_t *place_to_json(Span span, bool is_absolute)
+json_t *accounts_place(Span span, bool is_absolute)
 {
     g_autofree char *absolute = is_absolute && span.file ? g_canonicalize_filename(span.file, NULL) : NULL;
 
@@ -41,7 +41,7 @@ static json_t *obstacle_to_json(const Obstacle *obstacle, bool is_absolute)
 
     for (guint index = 0; obstacle->remarks && index < obstacle->remarks->len; index++) {
         const Remark *remark = obstacle->remarks->pdata[index];
-        json_t *object = place_to_json(remark->span, is_absolute);
+        json_t *object = accounts_place(remark->span, is_absolute);
 
         json_object_set_new(object, "text", accounts_string(remark->text));
         json_array_append_new(remarks, object);
@@ -52,7 +52,7 @@ static json_t *obstacle_to_json(const Obstacle *obstacle, bool is_absolute)
 
 static json_t *account_to_json(const Account *account, bool is_absolute)
 {
-    json_t *object = place_to_json(account->loop->span, is_absolute);
+    json_t *object = accounts_place(account->loop->span, is_absolute);
     json_t *obstacles = json_array();
 
     for (guint index = 0; account->obstacles && index < account->obstacles->len; index++)

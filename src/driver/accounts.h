@@ -12,3 +12,6 @@ json_t *accounts_to_json(const Decision *decision, bool is_absolute);
 
 /* A JSON string, with U+FFFD for bytes that are not UTF-8; JSON's null for NULL. */
 json_t *accounts_string(const char *text);
+
+/* An object with the keys file, line and column. */
+json_t *accounts_place(Span span, bool is_absolute);

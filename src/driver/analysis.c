@@ -26,6 +26,7 @@ void analysis_free(Analysis *analysis)
     g_free(analysis->failure);
     g_bytes_unref(analysis->text);
     json_decref(analysis->loops);
+    json_decref(analysis->charts);
     plan_free(analysis->plan);
     g_strfreev(analysis->refusals);
     g_free(analysis);
@@ -77,6 +78,7 @@ static Analysis *read_answer(const char *exchange)
     Analysis *analysis = g_new0(Analysis, 1);
     g_autofree char *refusals = read_part(exchange, EXCHANGE_REFUSALS, NULL);
     g_autofree char *loops = g_build_filename(exchange, EXCHANGE_LOOPS, NULL);
+    g_autofree char *charts = g_build_filename(exchange, EXCHANGE_CHARTS, NULL);
     g_autofree char *plan = g_build_filename(exchange, EXCHANGE_PLAN, NULL);
     size_t length = 0;
     char *text = read_part(exchange, EXCHANGE_TEXT, &length);
@@ -84,6 +86,7 @@ static Analysis *read_answer(const char *exchange)
     analysis->failure = read_part(exchange, EXCHANGE_FAILURE, NULL);
     analysis->text = text ? g_bytes_new_take(text, length) : NULL;
     analysis->loops = json_load_file(loops, 0, NULL);
+    analysis->charts = json_load_file(charts, 0, NULL);
     analysis->plan = plan_read(plan, NULL);
     analysis->refusals = g_strsplit(refusals ? refusals : "", "\n", -1);
     return analysis;

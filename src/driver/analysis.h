@@ -15,6 +15,7 @@ typedef enum {
     ANALYSIS_TO_COMPILE, /* gives text for the compiler */
     ANALYSIS_TO_EMIT,    /* gives text for people, and the plan */
     ANALYSIS_TO_EXPLAIN, /* gives the loops */
+    ANALYSIS_TO_CHART,   /* gives the loops, and the graphs of kernels */
 } AnalysisPurpose;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     bool is_fault;   /* the failure is heddle's own: a crash */
     GBytes *text;    /* the changed file; NULL if nothing changed */
     json_t *loops;   /* as accounts.h gives them; NULL unless asked for */
+    json_t *charts;  /* as charts.h gives them; NULL unless asked for */
     Plan *plan;      /* what was applied; NULL unless asked for */
     char **refusals; /* as in Decision; never NULL */
 } Analysis;

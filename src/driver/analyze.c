@@ -2,6 +2,7 @@
  * emitter. Its one argument is the folder of exchange.h. */
 #include "driver/accounts.h"
 #include "driver/analysis.h"
+#include "driver/charts.h"
 #include "driver/exchange.h"
 #include "driver/failure.h"
 #include "driver/settings.h"
@@ -32,6 +33,17 @@ static void answer(const char *name, const char *text, gssize length)
     }
 }
 
+static void answer_with_json(const char *name, json_t *value)
+{
+    answer(name, arena_adopt(json_dumps(value, JSON_COMPACT), free), -1);
+    json_decref(value);
+}
+
+static bool is_for_report(const AnalysisRequest *request)
+{
+    return request->purpose == ANALYSIS_TO_EXPLAIN || request->purpose == ANALYSIS_TO_CHART;
+}
+
 static GPtrArray *collect_edits(const Decision *decision)
 {
     GPtrArray *edits = arena_list();
@@ -54,12 +66,10 @@ static void answer_with_decision(const AnalysisRequest *request, const Decision 
     answer(EXCHANGE_REFUSALS, refusals->str, -1);
     if (request->purpose == ANALYSIS_TO_EMIT)
         answer(EXCHANGE_PLAN, arena_adopt(plan_to_text(decision->plan), g_free), -1);
-    if (request->purpose == ANALYSIS_TO_EXPLAIN) {
-        json_t *loops = accounts_to_json(decision, request->folder != NULL);
-
-        answer(EXCHANGE_LOOPS, arena_adopt(json_dumps(loops, JSON_COMPACT), free), -1);
-        json_decref(loops);
-    }
+    if (is_for_report(request))
+        answer_with_json(EXCHANGE_LOOPS, accounts_to_json(decision, request->folder != NULL));
+    if (request->purpose == ANALYSIS_TO_CHART)
+        answer_with_json(EXCHANGE_CHARTS, charts_to_json(decision, request->folder != NULL));
 }
 
 static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError **error)
@@ -78,7 +88,8 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
 
     DecideRequest question = {.plan = plan,
                               .is_forced = settings_is_forced(),
-                              .wants_reasons = request->purpose == ANALYSIS_TO_EXPLAIN,
+                              .wants_reasons = is_for_report(request),
+                              .wants_charts = request->purpose == ANALYSIS_TO_CHART,
                               .deadline = deadline};
     const Decision *decision = decide_unit(unit, &question);
     const GPtrArray *edits = collect_edits(decision);
@@ -92,7 +103,7 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
     if (edits->len > 0 && !front_agrees_with_compiler(&source, unit, error))
         return false;
     answer_with_decision(request, decision);
-    if (edits->len > 0 && request->purpose != ANALYSIS_TO_EXPLAIN) {
+    if (edits->len > 0 && !is_for_report(request)) {
         g_autoptr(GString) text = emit_unit(unit, edits, is_for_people ? EMIT_FOR_PEOPLE : EMIT_FOR_COMPILER);
         answer(EXCHANGE_TEXT, text->str, text->len);
     }

@@ -11,5 +11,6 @@
 #define EXCHANGE_FAILURE "failure"
 #define EXCHANGE_TEXT "text"
 #define EXCHANGE_LOOPS "loops"
+#define EXCHANGE_CHARTS "charts"
 #define EXCHANGE_PLAN "plan"
 #define EXCHANGE_REFUSALS "refusals" /* one on each line */

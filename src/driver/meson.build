@@ -1,4 +1,5 @@
 sources += files(
   'accounts.c', 'analysis.c', 'arguments.c', 'compiler.c', 'copy.c', 'database.c', 'link.c', 'process.c',
   'response.c', 'save.c', 'scratch.c', 'settings.c', 'stand_in.c', 'symbols.c')
+sources += files('charts.c')
 analyze_main = files('analyze.c')

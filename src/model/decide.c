@@ -201,7 +201,8 @@ static void record_plan(Decider *decider)
 Decision *decide_unit(const Unit *unit, const DecideRequest *request)
 {
     PointsTo *points_to = points_to_new(unit);
-    Decision decision = {arena_list(), arena_adopt(plan_new(), (GDestroyNotify)plan_free), arena_list()};
+    Decision decision = {arena_list(), arena_adopt(plan_new(), (GDestroyNotify)plan_free),
+                         .refusals = arena_list()};
     Decider decider = {{unit, points_to, summaries_new(unit, points_to)},
                        request,
                        arena_copy(&decision),

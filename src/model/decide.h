@@ -9,6 +9,7 @@ typedef struct {
     bool is_forced;     /* HEDDLE_FORCE */
     bool wants_reasons; /* also analyze the loops that cannot pay, to explain them */
     gint64 deadline;    /* on g_get_monotonic_time(); loops not reached by then stay as written */
+    bool wants_charts;  /* also draw up the graphs of kernels */
 } DecideRequest;
 
 typedef struct {
@@ -51,6 +52,7 @@ typedef struct {
     GPtrArray *accounts; /* of Account: every loop of the main file, in source order */
     Plan *plan;          /* what was applied; the arena owns it */
     GPtrArray *refusals; /* of strings, each with its line of the plan: regions not found, illegal steps */
+    GPtrArray *charts;   /* of Chart; NULL unless asked for */
 } Decision;
 
 Decision *decide_unit(const Unit *unit, const DecideRequest *request);
