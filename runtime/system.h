@@ -4,7 +4,7 @@
 #include "base.h"
 
 #if defined(_OPENMP) || defined(HEDDLE_WEAK_OPENMP)
-#ifdef _OPENMP
+#ifndef HEDDLE_WEAK_OPENMP
 #define HEDDLE_FROM_OPENMP(heddle_name) __asm__(heddle_name)
 #else
 #define HEDDLE_FROM_OPENMP(heddle_name) __asm__(heddle_name) __attribute__((__weak__))
@@ -27,7 +27,7 @@ extern int heddle_omp_pause(int) HEDDLE_FROM_OPENMP("omp_pause_resource_all");
 #define heddle_omp_pause(heddle_kind) ((void)0)
 #endif
 
-#if defined(_OPENMP)
+#if defined(_OPENMP) && !defined(HEDDLE_WEAK_OPENMP)
 #define heddle_available() 1
 #elif defined(HEDDLE_WEAK_OPENMP)
 /* This also weakens the compiler's own reference, so the object links without OpenMP. */

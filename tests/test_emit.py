@@ -96,3 +96,30 @@ def test_bad_destination(words, status, message):
     outcome = heddle("emit", "kernel.c", *words.split())
     assert outcome[:2] == (status, "") and message in outcome.stderr
     assert Path("kernel.c").read_text() == KERNEL and sorted(os.listdir()) == ["kernel.c", "main.c"]
+
+
+SHIFTED = """\
+#include <stdio.h>
+static double a[4001];
+static void add(void) { for (int i = 0; i < 4000; i++) a[i + shift] = a[i] + 1; }
+int main(void) { add(); printf("%g\\n", a[3999]); return 0; }
+"""
+
+
+@pytest.mark.parametrize("header, start, made_with, other", [
+    ("#ifdef ONE\nenum { shift = 1 };\n#else\nenum { shift = 0 };\n#endif\n", "", [], "-DONE"),
+    ("#ifndef S\n#define S 0\n#endif\nenum { shift = S };\n#undef S\n", "", [], "-DS=1"),
+    ("", "#define T ONE\n#if T\nenum { shift = 1 };\n#else\nenum { shift = 0 };\n#endif\n", [], "-DONE"),
+    ("", "#ifndef S\n#define S 0\n#endif\nenum { shift = S };\n#undef S\n", [], "-DS=1"),
+    ("", "enum { shift = S };\n#undef S\n", ["-DS=0"], "-DS=1"),
+    ("", "enum { shift = S };\n#undef S\n", ["-DS=1-1"], "-DS=2-1"),
+])
+def test_other_settings_never_give_a_wrong_result(header, start, made_with, other):
+    write({"shift.h": header, "shift.c": f'#include "shift.h"\n{start}{SHIFTED}'})
+    must(HEDDLE, "emit", "shift.c", "-o", "out.c", "--", *made_with, env={"HEDDLE_FORCE": "1"})
+    backwards = {"HEDDLE_REVERSE": "1", "OMP_NUM_THREADS": "2", "OMP_DISPLAY_ENV": "true"}
+    must(GCC, "-O2", "-Wall", "-Werror", "-fopenmp", *made_with, "out.c")
+    outcome = run("./a.out", env=backwards)
+    assert outcome.stdout == "1\n" and "OPENMP" in outcome.stderr
+    built = run(GCC, "-O2", "-fopenmp", other, "out.c")
+    assert "another setting of S" in built.stderr if built.status else must("./a.out", env=backwards) == "3999\n"

@@ -147,3 +147,11 @@ def test_full_disk_is_an_error():
 def test_usage(words, status, text):
     outcome = heddle(*words.split())
     assert outcome.status == status and text in (outcome.stderr if status else outcome.stdout)
+
+
+def test_copy_of_a_record_with_a_volatile_member_keeps_its_order():
+    write({"copy.c": "struct port { int id; volatile int status; };\n"
+                     "void copy(int n, struct port *restrict to, struct port *restrict from)\n"
+                     "{ for (int i = 0; i < n; i++) to[i] = from[i]; }\n"})
+    text = must(HEDDLE, "explain", "copy.c", env={"HEDDLE_FORCE": "1"})
+    assert "sequential" in text and "volatile" in text

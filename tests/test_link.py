@@ -163,3 +163,12 @@ def test_autoconf():
     assert Path("parallel/Makefile").read_text().replace(str(STAND_IN), "cc") == Path("plain/Makefile").read_text()
     must("make", cwd="parallel")
     assert_parallel_program("parallel/main")
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG])
+def test_object_built_for_openmp_but_without_directives_links_without_it(compiler):
+    cc("-O2", "-fopenmp", "-c", "kernel.c", compiler=compiler)
+    must(GCC, "kernel.o", "main.c")
+    assert must("./a.out") == PRINTED
+    cc("kernel.o", "main.c", compiler=compiler)
+    assert_parallel_program("a.out")

@@ -258,7 +258,10 @@ static void insert_preamble(Emitter *emitter)
     scan_add_words(emitter->words, definitions, strlen(definitions));
     const char *runtime = runtime_text_for(emitter->words);
     if (emitter->purpose == EMIT_FOR_COMPILER)
-        write_lines(emitter, text, "#line 1 \"<heddle>\"\n#define HEDDLE_WEAK_OPENMP\n");
+        write_lines(emitter, text, "#line 1 \"<heddle>\"\n");
+    /* The weakness would spread to the program's own references. */
+    if (emitter->purpose == EMIT_FOR_COMPILER && !unit->uses_openmp)
+        write_lines(emitter, text, "#define HEDDLE_WEAK_OPENMP\n");
     write_lines(emitter, text, runtime);
     write_lines(emitter, text, definitions);
     if (emitter->purpose == EMIT_FOR_PEOPLE && unit->tests_openmp && !unit->dialect.has_openmp)

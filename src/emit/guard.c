@@ -13,12 +13,14 @@ struct Guards {
     const Unit *unit;
     const GPtrArray *directives;
     GPtrArray *groups;
-    GPtrArray *uses;       /* the configurable ones that are not in an #if */
-    GHashTable *callees;   /* for each function with a body, the list of those that it mentions */
-    GHashTable *callers;   /* the other way round */
-    GPtrArray *conditions; /* those that have a macro of their own */
-    GPtrArray *copies;     /* of macros, to compare them with: the parameters and body of each */
-    GPtrArray *checks;     /* each some lines for the end of the file */
+    GPtrArray *uses;         /* the configurable ones that are not in an #if */
+    GHashTable *callees;     /* for each function with a body, the list of those that it mentions */
+    GHashTable *callers;     /* the other way round */
+    GPtrArray *conditions;   /* those that have a macro of their own */
+    GPtrArray *copies;       /* of macros, to compare them with: the parameters and body of each */
+    GPtrArray *checks;       /* each some lines for the end of the file */
+    GPtrArray *first_checks; /* the same for its top */
+    GPtrArray *unset;        /* the names that must not be defined there */
 };
 
 /* What one edit relies on. */
@@ -78,7 +80,9 @@ Guards *guards_new(const Unit *unit, const GPtrArray *directives)
                      .callers = arena_table(),
                      .conditions = arena_list(),
                      .copies = arena_list(),
-                     .checks = arena_list()};
+                     .checks = arena_list(),
+                     .first_checks = arena_list(),
+                     .unset = arena_list()};
 
     each (Function, function, unit->functions) {
         each (Node, mention, ir_collect(function->body, NODE_FUNCTION)) {
@@ -199,9 +203,9 @@ static const char *complaint(const char *name)
     return lines_quote(arena_printf("heddle made this file for another setting of %s; emit it again", name));
 }
 
-static void stop_if(Guards *guards, const char *condition, const char *name)
+static void stop_if(GPtrArray *checks, const char *condition, const char *name)
 {
-    add_once(guards->checks, arena_printf("#if %s\n#error %s\n#endif\n", condition, complaint(name)));
+    add_once(checks, arena_printf("#if %s\n#error %s\n#endif\n", condition, complaint(name)));
 }
 
 static bool is_ever_removed(const Guards *guards, const char *name)
@@ -213,20 +217,57 @@ static bool is_ever_removed(const Guards *guards, const char *name)
 }
 
 /* Returns whether it could. */
-static bool check_at_end(Guards *guards, const MacroUse *use)
+static bool add_check(Guards *guards, GPtrArray *checks, const MacroUse *use)
 {
     const char *name = use->name;
 
-    if (use->defined_until < guards->unit->length || (use->body && !can_quote(use->body)))
+    if (use->body && !can_quote(use->body))
         return false;
     if (!use->body)
-        stop_if(guards, arena_printf("defined(%s)", name), name);
+        stop_if(checks, arena_printf("defined(%s)", name), name);
     else if (is_integer(use))
-        stop_if(guards, arena_printf("!defined(%s) || (%s) != %s", name, name, use->body), name);
+        stop_if(checks, arena_printf("!defined(%s) || (%s) != %s", name, name, use->body), name);
     else
-        add_once(guards->checks, arena_printf("__extension__ _Static_assert(%s, %s);\n",
-                                              same_text(guards, use), complaint(name)));
+        add_once(checks, arena_printf("__extension__ _Static_assert(%s, %s);\n", same_text(guards, use),
+                                      complaint(name)));
     return true;
+}
+
+/* At the top of the file a name still is as the command line left it, whatever becomes of it later. */
+static void rely_on_setting(Reliance *reliance, const char *name)
+{
+    Guards *guards = reliance->guards;
+
+    each (const MacroUse, setting, guards->unit->settings) {
+        if (strcmp(setting->name, name) != 0)
+            continue;
+        if (!setting->body) {
+            add_once(guards->unset, arena_printf("defined(%s)", name));
+            add_once(reliance->terms, "HEDDLE_SAME_SETTINGS");
+        } else if (!add_check(guards, guards->first_checks, setting)) {
+            add_once(reliance->terms, "0");
+        }
+    }
+}
+
+static bool is_included(const Guards *guards, unsigned position)
+{
+    const Directive *directive = directive_at(guards->directives, position);
+
+    return directive && directive_is(directive, "include");
+}
+
+/* For a macro that can be tested neither at the edit nor at the end. */
+static void rely_on_untestable(Reliance *reliance, const MacroUse *use)
+{
+    const Guards *guards = reliance->guards;
+
+    g_hash_table_add(reliance->unguarded, (char *)use->name);
+    rely_on_setting(reliance, use->name);
+    /* Nothing would tell if the header came to define it otherwise. */
+    if (use->defined_from && is_included(guards, use->defined_from - 1) &&
+        !is_included(guards, use->position))
+        add_once(reliance->terms, arena_printf("0 /* %s cannot be tested here */", use->name));
 }
 
 static void rely_on(Reliance *reliance, const MacroUse *use, bool can_fall_back)
@@ -235,8 +276,8 @@ static void rely_on(Reliance *reliance, const MacroUse *use, bool can_fall_back)
     Span edit = reliance->edit->original->span;
 
     if (!can_fall_back || use->defined_from > edit.begin || use->defined_until < edit.end) {
-        if (!check_at_end(guards, use))
-            g_hash_table_add(reliance->unguarded, (char *)use->name);
+        if (use->defined_until < guards->unit->length || !add_check(guards, guards->checks, use))
+            rely_on_untestable(reliance, use);
         return;
     }
     /* A macro that only an #if or a header uses need not be a number, or be defined, for the file to compile.
@@ -246,7 +287,7 @@ static void rely_on(Reliance *reliance, const MacroUse *use, bool can_fall_back)
     if (term)
         add_once(reliance->terms, term);
     else
-        g_hash_table_add(reliance->unguarded, (char *)use->name);
+        rely_on_untestable(reliance, use);
 }
 
 static bool defines_variable(const Node *node, const void *data)
@@ -297,8 +338,10 @@ static void rely_on_tested(Reliance *reliance, const Group *group, const char *n
         rely_on(reliance, &(MacroUse){.name = name, .defined_until = G_MAXUINT}, is_soft);
     } else if (use) {
         rely_on(reliance, use, is_soft);
-    } else if (!is_ever_removed(guards, name)) {
-        stop_if(guards, arena_printf("!defined(%s)", name), name);
+    } else {
+        rely_on_setting(reliance, name);
+        if (!is_ever_removed(guards, name))
+            stop_if(guards->checks, arena_printf("!defined(%s)", name), name);
     }
 }
 
@@ -329,6 +372,9 @@ const char *guards_for_edit(Guards *guards, const Edit *edit)
         if (is_related(&reliance, use->position, use->position + 1) &&
             g_hash_table_add(seen, arena_printf("%s %u", use->name, use->defined_from)))
             rely_on(&reliance, use, true);
+    each (const MacroUse, setting, guards->unit->settings)
+        if (setting->is_configurable && !setting->body)
+            rely_on_setting(&reliance, setting->name);
     /* Branches that only define macros are covered by the tests of those, if there are any. */
     each (Group, group, guards->groups)
         if ((group->holds_code || g_hash_table_find(group->defined, is_unguarded, &reliance)) &&
@@ -348,6 +394,12 @@ const char *guards_definitions(const Guards *guards)
 
     each (char, copy, guards->copies)
         g_string_append_printf(text, "#define HEDDLE_FORMER_%u%s\n", copy_index + 1, copy);
+    g_string_append(text, join(guards->first_checks, ""));
+    if (guards->unset->len)
+        g_string_append_printf(text,
+                               "#if %s\n#define HEDDLE_SAME_SETTINGS 0\n#else\n"
+                               "#define HEDDLE_SAME_SETTINGS 1\n#endif\n",
+                               join(guards->unset, " || \\\n    "));
     each (char, condition, guards->conditions)
         g_string_append_printf(text, "#define HEDDLE_SAME_MACROS_%u \\\n    (%s)\n\n", condition_index + 1,
                                condition);

@@ -4,6 +4,7 @@
  * in the declarations outside functions. Where it can, it tests them in a condition that compilers fold,
  * and so falls back to the user's loop. If the fast path might not even compile, because other #if branches
  * declare other things, or if a macro is not defined at the edit, the build stops with a message instead.
+ * What headers test, and what is undefined again, is tested as it stands at the top of the file.
  * Results live in the arena. */
 #pragma once
 

@@ -1,8 +1,10 @@
 /* agreement.c: does the real compiler, with -fopenmp added, see the program that libclang saw?
  *
  * A condition that only tests the user's own macros comes out the same everywhere. For the others, the
- * real preprocessor must give output for lines of the branch that libclang took, and for no other. */
+ * real preprocessor must give output for lines of the branch that libclang took, and for no other, unless
+ * the branch only defines macros that no code can expand. */
 #include "front/reader.h"
+#include "ir/print_scan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +14,17 @@ typedef struct {
     unsigned directive_line;
     unsigned first_line, last_line;
     bool is_taken;
+    GPtrArray *defined; /* the names that it defines or undefines; NULL if it holds anything else */
 } Branch;
 
 struct Doubts {
     const char *objection;
     const GPtrArray *flags;
-    GArray *branches; /* of Branch */
+    GArray *branches;   /* of Branch */
+    GHashTable *unsure; /* a set of strings: the macros that those branches define */
+    GHashTable
+        *expanded; /* a set of strings: the words of the user's code, and all that they may expand to */
+    GPtrArray *system_headers; /* of their paths */
 };
 
 /* Names that only the compiler may define, less those that surely are include guards or another system's. */
@@ -36,7 +43,8 @@ static bool may_differ(const Reader *reader, const GArray *tokens, GHashTable *s
 
         if (!g_hash_table_add(seen, (char *)name))
             continue;
-        if (is_reserved(name) || strcmp(name, "##") == 0)
+        if (is_reserved(name) || strcmp(name, "##") == 0 ||
+            g_hash_table_contains(reader->unit->doubts->unsure, name))
             return true;
         for (Macro *macro = g_hash_table_lookup(reader->macros, name); macro; macro = macro->previous) {
             macro_fill(reader, macro);
@@ -85,13 +93,38 @@ typedef struct {
     unsigned skips_outside; /* by inclusions that never get to the chain */
 } OpenBranch;
 
+static bool is_definition(const Directive *directive)
+{
+    return word_is_among(directive->name, "define undef");
+}
+
+static GPtrArray *note_definitions(struct Doubts *doubts, const Directive *opening, const Directive *closing)
+{
+    GPtrArray *names = arena_list();
+    bool holds_more = closing->follows_code;
+
+    for (const Directive *line = opening + 1; line < closing; line++) {
+        holds_more |= line->follows_code || !(is_definition(line) || directive_is_condition(line) ||
+                                              word_is_among(line->name, "else endif"));
+        if (is_definition(line)) {
+            g_ptr_array_add(names, (char *)tokens_text(line->operands, 0));
+            g_hash_table_add(doubts->unsure, (char *)tokens_text(line->operands, 0));
+        }
+    }
+    return holds_more ? NULL : names;
+}
+
 static void add_branch(Reader *reader, const Source *source, const OpenBranch *open, const Directive *closing)
 {
     Range inside = {open->opening->range.end, closing->range.begin};
     unsigned skips = source_skips(source, inside.begin);
     Place place = place_at(reader, source, open->opening->range.begin);
-    Branch branch = {source->name, place.line, place_at(reader, source, inside.begin).line + 1,
-                     place_at(reader, source, inside.end).line - 1, skips < source->inclusions};
+    Branch branch = {source->name,
+                     place.line,
+                     place_at(reader, source, inside.begin).line + 1,
+                     place_at(reader, source, inside.end).line - 1,
+                     skips < source->inclusions,
+                     note_definitions(reader->unit->doubts, open->opening, closing)};
 
     /* A macro use prints all of its arguments on its first line. */
     if (ranges_at(source->expansions, inside.begin))
@@ -147,6 +180,48 @@ static void find_own_names(Reader *reader, const Source *source)
     }
 }
 
+static void add_words(GHashTable *words, GPtrArray *order, const GArray *tokens)
+{
+    for (guint index = 0; index < tokens->len; index++)
+        if (g_hash_table_add(words, (char *)tokens_text(tokens, index)))
+            g_ptr_array_add(order, (char *)tokens_text(tokens, index));
+}
+
+/* Definitions count from every branch, since the compiler may take any. */
+static GHashTable *find_expanded_words(const Reader *reader)
+{
+    GHashTable *words = string_table(), *definitions = string_table();
+    GPtrArray *order = arena_list();
+
+    each (const Source, source, reader->user_sources) {
+        add_words(words, order, source->tokens);
+        for (guint index = 0; index < source->directives->len; index++) {
+            Directive *line = &g_array_index(source->directives, Directive, index);
+            char *name = (char *)tokens_text(line->operands, 0);
+
+            if (is_definition(line) && !g_hash_table_contains(definitions, name))
+                g_hash_table_insert(definitions, name, arena_list());
+            if (is_definition(line))
+                g_ptr_array_add(g_hash_table_lookup(definitions, name), line->operands);
+            else if (!directive_is_condition(line) && !line->is_skipped)
+                add_words(words, order, line->operands);
+        }
+    }
+    each (const MacroUse, setting, reader->unit->settings)
+        if (setting->body)
+            add_words(words, order, macro_named(reader, setting->name)->body);
+    each (const char, word, order)
+        each (const GArray, tokens, g_hash_table_lookup(definitions, word))
+            add_words(words, order, tokens);
+    return words;
+}
+
+static void note_system_header(G_GNUC_UNUSED void *file, void *source, void *paths)
+{
+    if (((Source *)source)->is_system)
+        g_ptr_array_add(paths, (char *)((Source *)source)->name);
+}
+
 void agreement_prepare(Reader *reader)
 {
     struct Doubts *doubts = arena_new(struct Doubts);
@@ -154,9 +229,20 @@ void agreement_prepare(Reader *reader)
     reader->unit->doubts = doubts;
     doubts->flags = reader->flags->for_preprocessor;
     doubts->branches = array_new(sizeof(Branch));
-    each (const Source, source, reader->user_sources) {
+    doubts->unsure = string_table();
+    doubts->system_headers = arena_list();
+    each (const Source, source, reader->user_sources)
         find_own_names(reader, source);
-        find_doubtful_branches(reader, source);
+    /* A doubt spreads to the conditions that test what a doubtful branch defines. */
+    for (guint known = G_MAXUINT; known != g_hash_table_size(doubts->unsure);) {
+        known = g_hash_table_size(doubts->unsure);
+        g_array_set_size(doubts->branches, 0);
+        each (const Source, source, reader->user_sources)
+            find_doubtful_branches(reader, source);
+    }
+    if (doubts->branches->len) {
+        doubts->expanded = find_expanded_words(reader);
+        g_hash_table_foreach(reader->sources, note_system_header, doubts->system_headers);
     }
     doubts->objection = reader->objection;
 }
@@ -204,6 +290,39 @@ static bool is_taken(GHashTable *files, const Branch *branch)
     return false;
 }
 
+/* Whether `name` is one of the words, or ## could paste it from several. */
+static bool can_spell(GHashTable *words, const char *name)
+{
+    size_t length = strlen(name);
+    g_autofree bool *is_spelled = g_new0(bool, length + 1);
+
+    if (!g_hash_table_contains(words, "##"))
+        return g_hash_table_contains(words, name);
+    is_spelled[0] = true;
+    for (size_t begin = 0; begin < length; begin++)
+        for (size_t end = begin + 1; is_spelled[begin] && end <= length; end++) {
+            g_autofree char *piece = g_strndup(name + begin, end - begin);
+            is_spelled[end] |= g_hash_table_contains(words, piece);
+        }
+    return is_spelled[length];
+}
+
+static bool is_without_consequence(struct Doubts *doubts, const Branch *branch)
+{
+    while (branch->defined && doubts->system_headers->len) {
+        g_autofree char *text = NULL;
+        size_t length = 0;
+
+        if (g_file_get_contents(g_ptr_array_steal_index_fast(doubts->system_headers, 0), &text, &length,
+                                NULL))
+            scan_add_words(doubts->expanded, text, length);
+    }
+    each (const char, name, branch->defined)
+        if (can_spell(doubts->expanded, name))
+            return false;
+    return branch->defined != NULL;
+}
+
 static char *preprocess(const FrontRequest *request, const Unit *unit, GError **error)
 {
     static char *const options[] = {"-E", "-dD", "-dI", "-w", "-x", "c"};
@@ -241,7 +360,7 @@ bool front_agrees_with_compiler(const FrontRequest *request, const Unit *unit, G
     for (guint index = 0; index < branches->len; index++) {
         const Branch *branch = &g_array_index(branches, Branch, index);
 
-        if (is_taken(files, branch) != branch->is_taken) {
+        if (is_taken(files, branch) != branch->is_taken && !is_without_consequence(unit->doubts, branch)) {
             g_set_error(error, FRONT_ERROR, 0, "%s:%u:1: %s and libclang do not agree on this condition",
                         branch->file, branch->directive_line, request->compiler[0]);
             return false;

@@ -129,6 +129,7 @@ static bool lower_unit(Unit *unit, const Flags *flags, CXTranslationUnit transla
                      .by_function = arena_table(),
                      .labels = string_table(),
                      .reached = arena_list(),
+                     .sleepers = array_new(sizeof(Place)),
                      .named_targets = arena_list()};
     const GArray *cursors = cursor_children(clang_getTranslationUnitCursor(translation));
 
@@ -136,9 +137,11 @@ static bool lower_unit(Unit *unit, const Flags *flags, CXTranslationUnit transla
     unit->tests_openmp = g_hash_table_contains(unit->names, "_OPENMP");
     pragmas_read_lines(&reader);
     macros_read(&reader, cursors);
+    settings_read(&reader);
     read_target(&reader);
     spans_prepare(&reader);
     declarations_read(&reader, cursors, find_unknown_attributes(&reader));
+    pragmas_finish(&reader, cursors);
     agreement_prepare(&reader);
     if (reader.error)
         g_propagate_error(error, reader.error);
@@ -165,6 +168,7 @@ static Unit *unit_new(const char *path, GError **error)
                                .names = string_table(),
                                .macros = string_table(),
                                .macro_uses = arena_list(),
+                               .settings = arena_list(),
                                .dormant_directives = arena_list()}));
 }
 

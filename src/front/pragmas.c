@@ -1,7 +1,9 @@
 /* pragmas.c: what each of the user's pragmas means. libclang's tree shows almost none of them. */
-#include "front/reader.h"
+#include "front/entities.h"
 
 #include <string.h>
+
+static const char waking[] = "-fopenmp would wake this OpenMP directive";
 
 typedef struct {
     Reader *reader;
@@ -28,15 +30,20 @@ static PragmaKind read_openmp(const Reading *reading)
     char **words = reading->words;
     bool has_simd = reader->flags->has_openmp_simd && g_strv_contains((const char *const *)words, "simd");
 
+    reader->unit->uses_openmp |= reader->flags->dialect.has_openmp;
     if (reader->flags->dialect.has_openmp && strcmp(words[1], "threadprivate") == 0) {
         add_names(reader->thread_private, words + 2);
         return PRAGMA_INERT;
     }
     if (reader->flags->dialect.has_openmp || (has_simd && word_is_among(words[1], "simd declare")))
         return PRAGMA_OPENMP;
-    if (has_simd || !reading->line || !reading->source->is_main) {
-        reader_object(reader, place_of_reading(reading), "-fopenmp would wake this OpenMP directive");
-        return has_simd ? PRAGMA_OPENMP : PRAGMA_INERT;
+    if (has_simd) {
+        reader_object(reader, place_of_reading(reading), waking);
+        return PRAGMA_OPENMP;
+    }
+    if (!reading->line || !reading->source->is_main) {
+        g_array_append_vals(reader->sleepers, (Place[]){place_of_reading(reading)}, 1);
+        return PRAGMA_INERT;
     }
 
     Span span = place_span(reader, place_of_reading(reading));
@@ -160,4 +167,47 @@ void pragmas_read_operators(Reader *reader, Source *source, Range range, const G
     }
     if (is_assembled)
         read_assembled(reading, words);
+}
+
+/* Whether `place` is in the body of a header's function that nothing can call. */
+static bool is_in_unused_function(const Reader *reader, const GArray *cursors, Place place)
+{
+    for (guint index = 0; index < cursors->len; index++) {
+        CXCursor cursor = g_array_index(cursors, CXCursor, index);
+        if (cursor.kind != CXCursor_FunctionDecl || !clang_isCursorDefinition(cursor))
+            continue;
+
+        Place name = place_of_name(reader, cursor);
+        if (name.source == place.source && name.offset < place.offset &&
+            place.offset < place_of(reader, clang_getRangeEnd(clang_getCursorExtent(cursor))).offset) {
+            const Entity *entity = g_hash_table_lookup(reader->file_scope, cursor_name(cursor));
+            return !entity->is_reached && clang_getCursorLinkage(cursor) == CXLinkage_Internal &&
+                   place.source->inclusions - source_skips(place.source, place.offset) == 1;
+        }
+    }
+    return false;
+}
+
+static gboolean starts_threads(void *file, void *source, void *translation)
+{
+    size_t length = 0;
+    const char *text = clang_getFileContents(translation, file, &length);
+
+    return ((const Source *)source)->is_system && text && g_strstr_len(text, (gssize)length, "omp parallel");
+}
+
+void pragmas_finish(Reader *reader, const GArray *cursors)
+{
+    for (guint index = 0; index < reader->sleepers->len && !reader->objection; index++) {
+        Place place = g_array_index(reader->sleepers, Place, index);
+
+        if (!is_in_unused_function(reader, cursors, place))
+            reader_object(reader, place, waking);
+    }
+    if (!reader->flags->dialect.has_openmp)
+        return;
+    reader->unit->uses_openmp |=
+        g_hash_table_find(reader->sources, starts_threads, reader->translation) != NULL;
+    each (const Function, function, reader->unit->functions)
+        reader->unit->uses_openmp |= word_is_among(function->name, "omp_* GOMP_* __kmpc_*");
 }

@@ -22,12 +22,13 @@ typedef struct {
 } Token;
 
 typedef struct {
-    Range range;      /* from the # to the end of the last token or comment */
-    const char *name; /* "if", "define"... */
-    GArray *operands; /* of Token */
-    unsigned branch;  /* identifies the #if branch that the text after it is in */
-    bool is_skipped;  /* it is in a branch that is never taken */
-    bool is_inert;    /* a pragma that means nothing to the compiler, so it may be copied */
+    Range range;       /* from the # to the end of the last token or comment */
+    const char *name;  /* "if", "define"... */
+    GArray *operands;  /* of Token */
+    unsigned branch;   /* identifies the #if branch that the text after it is in */
+    bool follows_code; /* there are tokens, skipped or not, between the directive before and this one */
+    bool is_skipped;   /* it is in a branch that is never taken */
+    bool is_inert;     /* a pragma that means nothing to the compiler, so it may be copied */
 } Directive;
 
 typedef struct {
@@ -115,6 +116,7 @@ typedef struct {
 
     GHashTable *thread_private; /* sets of strings: the names that pragmas list */
     GHashTable *weak;
+    GArray *sleepers;      /* of Place: the dormant OpenMP directives that the emitter cannot reach */
     const char *objection; /* why the file must not be changed, starting with a place; or NULL */
 
     GHashTable *types, *records, *fields;
@@ -160,9 +162,14 @@ void macros_read(Reader *reader, const GArray *cursors);
 Macro *macro_named(const Reader *reader, const char *name); /* its latest definition, filled; or NULL */
 void macro_fill(const Reader *reader, Macro *macro);
 
+/* settings.c */
+
+void settings_read(Reader *reader);
+
 /* pragmas.c */
 
 void pragmas_read_lines(Reader *reader);
+void pragmas_finish(Reader *reader, const GArray *cursors); /* once the functions are lowered */
 
 /* `words` are all the tokens that the macro use at `range` may expand to. */
 void pragmas_read_operators(Reader *reader, Source *source, Range range, const GArray *words);

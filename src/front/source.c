@@ -179,7 +179,7 @@ unsigned source_skips(const Source *source, unsigned offset)
 static void split_tokens(Source *source, const GArray *tokens)
 {
     Directive *directive = NULL;
-    bool starts_line = true;
+    bool starts_line = true, has_code = false;
     unsigned previous_end = 0;
 
     for (guint index = 0; index < tokens->len; index++) {
@@ -194,11 +194,14 @@ static void split_tokens(Source *source, const GArray *tokens)
         if (directive) {
             add_to_directive(directive, token);
         } else if (starts_line && word_is_among(token->text, "# %: ?\?=")) {
-            Directive opened = {token->range, "", array_new(sizeof(Token)), .is_skipped = is_skipped};
+            Directive opened = {token->range, "", array_new(sizeof(Token)), .follows_code = has_code,
+                                .is_skipped = is_skipped};
+            has_code = false;
             g_array_append_val(source->directives, opened);
             directive = &g_array_index(source->directives, Directive, source->directives->len - 1);
         } else if (token->kind != CXToken_Comment) {
             starts_line = false;
+            has_code = true;
             if (!is_skipped)
                 g_array_append_vals(source->tokens, token, 1);
         }

@@ -179,7 +179,7 @@ typedef struct {
 typedef struct {
     const char *name;
     char **parameters; /* NULL-terminated; NULL if the macro is object-like */
-    const char *body;  /* its replacement text */
+    const char *body;  /* its replacement text; NULL for a name that is not defined */
     bool is_from_command_line;
     bool is_configurable; /* given by -D, tested by an #if, or defined in a header or under an #if */
     unsigned position;    /* the offset in the main file of the use, or of the #include that led to it */
@@ -201,4 +201,9 @@ typedef struct {
                                    /* line break, if the user builds without -fopenmp; in order */
     bool tests_openmp;             /* the user's files mention _OPENMP */
     struct Doubts *doubts;         /* the front end's own notes for front_agrees_with_compiler() */
+    bool uses_openmp;              /* under -fopenmp, it has directives or calls of its own */
+
+    /* Of MacroUse, as they are before the first line: the names that -D defines, and those that conditions
+     * test and nothing has defined yet. Here `is_configurable` says that the test is in a header or macro. */
+    GPtrArray *settings;
 } Unit;

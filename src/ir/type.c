@@ -60,6 +60,15 @@ bool type_has_variable_size(const Type *type)
     return false;
 }
 
+bool type_has_volatile_part(const Type *type)
+{
+    if (type->kind == TYPE_RECORD)
+        each (const Field, field, type->record->fields)
+            if (type_has_volatile_part(field->type))
+                return true;
+    return type->is_volatile || (type->kind == TYPE_ARRAY && type_has_volatile_part(type->element));
+}
+
 long type_lowest(const Type *type)
 {
     return type->is_signed ? -type_highest(type) - 1 : 0;

@@ -55,6 +55,7 @@ const Type *type_unqualified(const Type *type);
 bool type_equal(const Type *first, const Type *second);
 bool type_is_scalar(const Type *type);         /* an integer, a float or a pointer */
 bool type_has_variable_size(const Type *type); /* anywhere in its chain of pointers and arrays */
+bool type_has_volatile_part(const Type *type); /* copying the whole is then a volatile access too */
 
 /* The values of an integer type, clipped to those of long. */
 long type_lowest(const Type *type);

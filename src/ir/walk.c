@@ -72,6 +72,10 @@ bool ir_mentions(const Node *root, const Variable *variable)
 
 static bool is_effect(const Node *node, G_GNUC_UNUSED const void *data)
 {
+    each_child (child, node)
+        if (node->kind != NODE_MEMBER && node->kind != NODE_ADDRESS && child->type &&
+            child->type->kind == TYPE_RECORD && type_has_volatile_part(child->type))
+            return true;
     return node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT || node->kind == NODE_CALL ||
            node->kind == NODE_OPAQUE || node->kind == NODE_STATEMENTS ||
            (node->type && node->type->is_volatile);

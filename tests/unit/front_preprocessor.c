@@ -127,7 +127,8 @@ static void check_agreement(const char *source, const char *header, const char *
 
 static void test_agreement(void)
 {
-    const char *clangs = "#if __has_builtin(__builtin_elementwise_abs)\n#define FAST 1\n#endif\n";
+    const char *clangs = "#if __has_builtin(__builtin_elementwise_abs)\n#define FAST 1\n#endif\n"
+                         "enum { FAST_TOO =\n#ifdef FAST\nFAST +\n#endif\n1 };";
     const char *include = "#include \"header.h\"\n";
 
     check_agreement("#if __GNUC__ > 4\nint a;\n#elif X\nint b;\n#else\nint c;\n#endif", NULL, NULL);
@@ -139,6 +140,19 @@ static void test_agreement(void)
         include, "#ifndef H\n#define H\n#include \"header.h\"\n#if __GNUC__\nint a;\n#endif\n#endif", NULL);
     check_agreement(include, "\n#pragma omp declare simd\nint g(int);", "*header.h:2:1: *wake*");
     check_agreement("void f(void) { _Pragma(\"omp barrier\") }", NULL, "*main.c:1:16: *wake*");
+    check_agreement(include,
+                    "#ifdef __has_feature\n#define HAS __has_feature\n#else\n#define HAS(x) 0\n#endif\n"
+                    "#if HAS(nothing)\nint a;\n#endif",
+                    NULL);
+    check_agreement(include, "#ifndef __GCC_IEC_559\n#define ODD\n#endif\n#ifdef ODD\nint a;\n#endif",
+                    "*header.h:4:1: gcc and*");
+    check_agreement("#ifndef __GCC_IEC_559\n#define NDEBUG\n#endif\n#include <assert.h>", NULL,
+                    "*main.c:1:1: gcc and*");
+    check_agreement("#ifndef __GCC_IEC_559\n#define ab c\n#endif\n#define J(x, y) x##y\nint J(a, b);", NULL,
+                    "*main.c:1:1: gcc and*");
+    check_agreement(include, "static inline void f(void) {\n#pragma omp barrier\n}", NULL);
+    check_agreement("#include \"header.h\"\nint main(void) { f(); }",
+                    "static inline void f(void) {\n#pragma omp barrier\n}", "*header.h:2:1: *wake*");
     check_agreement("static void qsort(int n) {}", NULL, "*`qsort`");
     check_agreement("int heddle_state;", NULL, "*main.c:1:5: *heddle_*");
 }

@@ -62,15 +62,6 @@ static void read_call(Entry *entry, const Node *call)
                            points_to_visible(points_to, entry->function, access->places), access->site);
 }
 
-static bool has_volatile_part(const Type *type)
-{
-    if (type->kind == TYPE_RECORD)
-        each (const Field, field, type->record->fields)
-            if (has_volatile_part(field->type))
-                return true;
-    return type->is_volatile || (type->kind == TYPE_ARRAY && has_volatile_part(type->element));
-}
-
 static bool read_node(const Node *node, Touch touch, void *data)
 {
     Entry *entry = data;
@@ -79,7 +70,7 @@ static bool read_node(const Node *node, Touch touch, void *data)
         if (touch & (is_write ? TOUCH_WRITE : TOUCH_READ))
             add_access(entry, address_of_lvalue(node),
                        (SummaryAccess){is_write, .size = address_size(node), .site = node});
-    if (touch != TOUCH_NONE && has_volatile_part(node->type))
+    if (touch != TOUCH_NONE && type_has_volatile_part(node->type))
         summary_add_flags(entry->summary, EFFECT_ORDERED, node);
     if (node->is_openmp || (node->kind == NODE_VARIABLE && node->variable->storage == STORAGE_THREAD))
         summary_add_flags(entry->summary, EFFECT_THREAD, node);

@@ -229,7 +229,7 @@ Access *place_access(Reader *reader, const Node *site, const Value *place, bool 
         access->is_certain = !is_bit_field;
     }
     reader_charge(reader, 0.5);
-    if (ir_is_lvalue(site) && site->type->is_volatile)
+    if (ir_is_lvalue(site) && type_has_volatile_part(site->type))
         reader_hazard(reader, EFFECT_ORDERED, site, "volatile and atomic accesses keep their order");
     if (!place->base->is_hidden && !reader->trials) {
         value_commit(reader, place);
