@@ -15,6 +15,8 @@
 #define HEDDLE_BARRIER_CYCLES 5000.0 /* the work between two barriers below which threads lose */
 
 enum {
+    HEDDLE_FORCED_IN_FULL = 5000, /* forced regions that all get threads; after those, one in */
+    HEDDLE_FORCED_SAMPLE = 101,
     HEDDLE_LEAST_WORK = 30000,
     HEDDLE_WORK_PER_THREAD = 2000,
     HEDDLE_CHUNKS = 256, /* the most in one loop, and so the most threads */
@@ -76,6 +78,7 @@ typedef struct {
     const volatile int *heddle_pool_leader;
     int heddle_pool_size;
     long heddle_loops;
+    unsigned long heddle_forced_regions;
 
     int heddle_planned_size HEDDLE_OWN_LINE; /* for the time after the next barrier */
     int heddle_rowing_size;                  /* how many threads may take rows of a wavefront */
@@ -221,6 +224,15 @@ HEDDLE_INLINE void heddle_hire(heddle_team *heddle_crew, int heddle_size)
 HEDDLE_CALLED void heddle_open(heddle_team *heddle_crew, double heddle_work)
 {
     int heddle_size = heddle_choose_size(heddle_work), heddle_vacant = 0;
+
+    /* A million tiny forced regions would take minutes on more threads than processors. */
+    if (heddle_work >= HEDDLE_FORCED && heddle_size > 1) {
+        unsigned long heddle_count =
+            __atomic_add_fetch(&heddle_state.heddle_forced_regions, 1, __ATOMIC_RELAXED);
+
+        if (heddle_count > HEDDLE_FORCED_IN_FULL && heddle_count % HEDDLE_FORCED_SAMPLE)
+            heddle_size = 1;
+    }
 
     heddle_crew->heddle_saved_errno = *heddle_errno_location();
     heddle_crew->heddle_floats = heddle_get_floats();

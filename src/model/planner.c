@@ -1,10 +1,26 @@
 #include "model/planner.h"
 
+#include <stdio.h>
+#include <time.h>
+
 #include "ir/walk.h"
 #include "model/strides.h"
 
 enum { FEW_TRIPS = 8, HEAVY_ITERATION = 400 };
 static const double LEAST_CYCLES = 40000;
+
+/* HEDDLE_TRACE names a file for what the planner tries, to show why it chose as it did. */
+static void trace(const Region *region, const char *step, const char *outcome)
+{
+    const char *path = g_getenv("HEDDLE_TRACE");
+    FILE *file = path ? fopen(path, "a") : NULL;
+
+    if (!file)
+        return;
+    fprintf(file, "%.3f s, %s:%u: %s: %s\n", (double)clock() / CLOCKS_PER_SEC, region->function->name,
+            region->original->span.line, step, outcome);
+    fclose(file);
+}
 
 bool planner_try(const Region **region, const char *format, ...)
 {
@@ -16,10 +32,7 @@ bool planner_try(const Region **region, const char *format, ...)
     va_end(arguments);
     g_auto(GStrv) words = g_strsplit(g_strstrip(text), " ", -1);
     const Region *next = polyhedra_failed() ? NULL : region_apply(*region, words, &reason);
-    g_debug("%s: %s: %s", (*region)->function->name, text,
-            next     ? "applied"
-            : reason ? reason
-                     : "out of time");
+    trace(*region, text, next ? "applied" : reason ? reason : "out of time");
     if (next)
         *region = next;
     return next;
@@ -82,10 +95,7 @@ static bool finish(Proposal *proposal, const Region *region)
     const char *reason = NULL;
     Lowered *lowered = region ? lower_region(region, &reason) : NULL;
 
-    g_debug("%s: lowering: %s", proposal->region->function->name,
-            lowered  ? "done"
-            : reason ? reason
-                     : "no plan");
+    trace(proposal->region, "writing the code", lowered ? "done" : reason ? reason : "no plan");
     if (lowered) {
         proposal->region = region;
         proposal->lowered = lowered;

@@ -100,8 +100,30 @@ static bool is_uneven(const Band *loop)
     return false;
 }
 
+static int height_of(const Band *band)
+{
+    int height = 0;
+
+    each (Band, child, band->children)
+        height = MAX(height, height_of(child));
+    return height + (band->kind == BAND_LOOP);
+}
+
+/* One row among the matrices of a sequential loop is done sooner by one thread. */
+static bool is_slight(const Band *loop)
+{
+    const Band *outer = loop->parent;
+
+    while (outer && outer->kind != BAND_LOOP)
+        outer = outer->parent;
+    return outer && height_of(outer) > height_of(loop) + 1 &&
+           !ir_find_kind(band_deepest(loop)->group->code, NODE_FOR) && height_of(loop) == 1;
+}
+
 static void share(Planning *planning, const char *name)
 {
+    if (is_slight(planning_loop(planning, name)))
+        return;
     planner_try(&planning->region, "parallel %s%s", name,
                 is_uneven(planning_loop(planning, name)) ? " schedule=dynamic" : "");
 }
@@ -238,7 +260,7 @@ static bool try_freeing(Planning *planning, const Band *loop, const char *step)
     return true;
 }
 
-static bool frees_loop(Planning *planning, const char *name)
+static bool frees_by_splitting(Planning *planning, const char *name)
 {
     const Band *loop = planning_loop(planning, name);
 
@@ -246,7 +268,15 @@ static bool frees_loop(Planning *planning, const char *name)
         if (outer->kind == BAND_LOOP && !outer->tile_size && outer->carries &&
             try_freeing(planning, loop, arena_printf("split %s %s", name, outer->name)))
             return true;
-    return band_leaves(loop)->len > 1 && try_freeing(planning, loop, arena_printf("distribute %s", name));
+    return false;
+}
+
+static bool frees_loop(Planning *planning, const char *name)
+{
+    const Band *loop = planning_loop(planning, name);
+
+    return frees_by_splitting(planning, name) ||
+           (band_leaves(loop)->len > 1 && try_freeing(planning, loop, arena_printf("distribute %s", name)));
 }
 
 static void plan_loop(Planning *planning, const char *name)
@@ -269,6 +299,9 @@ static void plan_loop(Planning *planning, const char *name)
     if (tiling_for_registers(planning, &chain) || tiling_for_time(planning, &chain))
         return;
     if (!chain.independent->len && (frees_loop(planning, name) || tiling_for_wavefront(planning, &chain)))
+        return;
+    if (chain.is_innermost && last != name && planning_loop(planning, last)->carries &&
+        last == chain_best_innermost(planning, &chain) && frees_by_splitting(planning, last))
         return;
     if (chain.is_innermost && (chain.independent->len || chain.is_shared)) {
         plan_innermost_chain(planning, &chain);

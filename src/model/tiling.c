@@ -86,6 +86,20 @@ static Blocking choose_blocking(const Planning *planning, const Chain *chain, co
     return blocking;
 }
 
+static void try_jam(Planning *planning, const char *tile, const Group *group, const Blocking *blocking)
+{
+    const Region *jammed = planning->region;
+    const Loop *axes[JAM_AXES];
+    const char *reason = NULL;
+
+    if (strides_find_contraction(group->references, group->scope->loop, axes) &&
+        planner_try(&jammed, "jam %s %s %s %s rows=%d vectors=%d lanes=%d", tile, axes[JAM_ROWS]->name,
+                    axes[JAM_LANES]->name, axes[JAM_DEPTH]->name, blocking->rows, blocking->vectors,
+                    blocking->lanes) &&
+        lower_can_jam(jammed, schedule_find(jammed->schedule, tile), &reason))
+        planning->region = jammed;
+}
+
 bool tiling_for_registers(Planning *planning, const Chain *chain)
 {
     const Group *group = chain->leaf->group;
@@ -125,13 +139,8 @@ bool tiling_for_registers(Planning *planning, const Chain *chain)
         return false;
     }
 
-    const Region *plain = planning->region;
-    const char *reason = NULL;
-    if (planner_try(&planning->region, "jam %s %s %s %s rows=%d vectors=%d lanes=%d", names[JAM_ROWS],
-                    axes[JAM_ROWS]->name, axes[JAM_LANES]->name, axes[JAM_DEPTH]->name, blocking.rows,
-                    blocking.vectors, blocking.lanes) &&
-        !lower_can_jam(planning->region, planning_loop(planning, names[JAM_ROWS]), &reason))
-        planning->region = plain;
+    each (Band, leaf, band_leaves(planning_loop(planning, names[JAM_ROWS])))
+        try_jam(planning, names[JAM_ROWS], leaf->group, &blocking);
     planner_try(&planning->region, "require %s %s %s trips=%d", axes[JAM_ROWS]->name, axes[JAM_LANES]->name,
                 axes[JAM_DEPTH]->name, 6);
     if (!chain->is_shared && !(batch && planner_try(&planning->region, "parallel %s", batch)))
@@ -192,12 +201,28 @@ static bool is_recurrence(const Planning *planning, const Chain *chain, const ch
     return band_goes_forward(loop, own) && !ir_find_kind(chain->leaf->group->code, NODE_FOR);
 }
 
-bool tiling_for_time(Planning *planning, const Chain *chain)
+/* The chain's loops in the order of the innermost source loops that they follow. */
+static GPtrArray *in_source_order(const Planning *planning, const Chain *chain)
 {
+    GPtrArray *names = arena_list();
+
+    for (const Loop *source = chain->leaf->group->scope->loop; source; source = source->parent)
+        each (char, name, chain->names)
+            if (band_coefficient(planning_loop(planning, name), chain->leaf->group, source) &&
+                !g_ptr_array_find(names, name, NULL))
+                g_ptr_array_insert(names, 0, name);
+    return names->len == chain->names->len ? names : chain->names;
+}
+
+bool tiling_for_time(Planning *planning, const Chain *found)
+{
+    Chain *chain = arena_copy(found);
     int space = (int)chain->names->len - 1;
 
+    chain->names = in_source_order(planning, found);
+
     if (chain->is_shared || !chain->is_innermost || space < 1 || space > 3 || chain->independent->len ||
-        !is_time(planning, chain, chain->names->pdata[0]))
+        !is_time(planning, chain, chain->names->pdata[0]) || !planning_order(planning, chain->names))
         return false;
     const char *time = chain->names->pdata[0], *last = chain->names->pdata[space];
     long points = machine_get()->second_cache / 2 / bytes_per_point(planning_loop(planning, time));

@@ -99,9 +99,29 @@ static long excess(Graph *graph, const Split *split, const Polynomial *stride)
         isl_set_intersect(above, isl_set_copy(polyhedra_iterations(graph->nest, scope))));
 }
 
+/* A diagonal such as a[i][i] has one coefficient, which holds both a row and a column. */
+static void divide_coefficients(Split *split, long size)
+{
+    const Polynomial *remainder = split->remainder;
+
+    for (int index = 0; remainder && index < remainder->count; index++) {
+        Term term = remainder->term[index];
+        long half = size >= SMALLEST_ROW ? size / 2 : 0;
+        term.coefficient =
+            term.degree ? (term.coefficient + (term.coefficient < 0 ? -half : half)) / size : 0;
+        split->quotient = polynomial_add(split->quotient, polynomial_of_term(term));
+        split->remainder =
+            polynomial_subtract(split->remainder, polynomial_scale(polynomial_of_term(term), size));
+    }
+}
+
 static bool divide(Graph *graph, Split *split, const Polynomial *stride, const Polynomial *width)
 {
+    long size = 0;
+
     split->quotient = polynomial_divide(split->rest, stride, &split->remainder);
+    if (polynomial_is_constant(stride, &size))
+        divide_coefficients(split, size);
     if (!polynomial_is_affine(polynomial_bound(split->remainder, false)) ||
         !polynomial_is_affine(polynomial_bound(polynomial_add(split->remainder, width), true)))
         return false;

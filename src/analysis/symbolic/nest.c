@@ -71,7 +71,9 @@ static void find_live(Nest *nest)
 
     each (Variable, variable, nest->assigned) {
         const Variable *source = variable->origin ? variable->origin : variable;
-        if (liveness_after(nest->program->summaries, nest->function, original, source))
+        /* What has no register may keep its value until the loop runs again. */
+        if (liveness_after(nest->program->summaries, nest->function, original, source) ||
+            (!ir_is_register(source) && liveness_usage(nest->source, variable).may_read_first))
             g_ptr_array_add(nest->live, variable);
     }
 }

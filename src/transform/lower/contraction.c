@@ -154,10 +154,10 @@ static isl_map *inner_hazards(const Lowering *lowering, const Jam *jam)
     return isl_map_coalesce(hazards);
 }
 
-isl_set *contraction_clean_tiles(const Lowering *lowering, const Band *tile, const Band *leaf)
+isl_set *contraction_clean_tiles(const Lowering *lowering, const Jam *jam, const Band *tile, const Band *leaf)
 {
     GPtrArray *leaves = band_leaves(tile);
-    isl_set *dirty = tiles_with(inner_hazards(lowering, tile->marks.jam), leaf, leaf);
+    isl_set *dirty = tiles_with(inner_hazards(lowering, jam), leaf, leaf);
 
     each (Link, link, lowering->region->schedule->links)
         each (Band, other, leaves) {

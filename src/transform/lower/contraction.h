@@ -23,4 +23,5 @@ Contraction *contraction_find(Lowering *lowering, const Jam *jam);
 
 /* The parameters, which name a tile, with which the statement's instances there depend on nothing else in
  * it, and on each other only through their own cell or through operands that packing reads first. */
-__isl_give isl_set *contraction_clean_tiles(const Lowering *lowering, const Band *tile, const Band *leaf);
+__isl_give isl_set *contraction_clean_tiles(const Lowering *lowering, const Jam *jam, const Band *tile,
+                                            const Band *leaf);

@@ -169,9 +169,13 @@ static Node *over_blocks(const Tile *tile, int axis, Node *body)
                    ir_binary(OP_LESS, ir_use(block), ir_use(tile->end[axis])), advance, body);
 }
 
+/* Edges are rare, and the compiler would spend seconds on unrolling their loops. */
 static Node *over_points(const Tile *tile, int axis, Node *body)
 {
-    return ir_counted_loop(tile->point[axis], ir_long(0), ir_long(tile->size[axis]), body);
+    Node *loop = ir_counted_loop(tile->point[axis], ir_long(0), ir_long(tile->size[axis]), body);
+
+    loop->pragma = ir_code(NULL, "#pragma GCC unroll 1");
+    return loop;
 }
 
 static Node *over_depths(const Tile *tile, Node *first, Node *end, Node *body)
@@ -442,37 +446,40 @@ static Node *compute_tile(Lowering *lowering, const Jam *jam, const Band *leaf, 
     return ir_block(statements);
 }
 
-static isl_set *without_group(const Band *leaf, void *group)
+static isl_set *without_jammed(const Band *leaf, void *jams)
 {
-    return leaf->group == group ? NULL : isl_set_copy(leaf->domain);
+    for (const Jam *jam = jams; jam; jam = jam->next)
+        if (leaf->group == jam->group)
+            return NULL;
+    return isl_set_copy(leaf->domain);
 }
 
 Node *register_tile(Lowering *lowering, const Band *tile, isl_set *context, const Path *path)
 {
     const Schedule *schedule = lowering->region->schedule;
-    const Jam *jam = tile->marks.jam;
     Band *all = band_filter(schedule, tile, NULL, NULL),
-         *others = band_filter(schedule, tile, without_group, (void *)jam->group);
-    GPtrArray *leaves = band_leaves(tile);
-    const Band *leaf = NULL;
+         *others = band_filter(schedule, tile, without_jammed, (void *)tile->marks.jam);
+    GPtrArray *fast = arena_list();
+    isl_set *clean = polyhedra_everything();
 
     all->marks.jam = others->marks.jam = NULL;
-    each (Band, candidate, leaves)
-        leaf = !leaf && candidate->group == jam->group ? candidate : leaf;
-    if (!leaf || band_leaves(others)->len + 1 != leaves->len)
-        return scan_band(lowering, all, context, path);
-
-    g_autoptr(isl_set) clean = contraction_clean_tiles(lowering, tile, leaf);
-    g_autoptr(isl_set) runs =
-        isl_set_intersect(isl_set_params(isl_set_copy(leaf->domain)), isl_set_copy(context));
-    if (polyhedra_is_empty(isl_set_intersect(isl_set_copy(clean), isl_set_copy(runs))))
-        lowering_fail(lowering, "every tile has dependences inside it");
-    Node *is_clean = polyhedra_condition(isl_set_copy(clean), context),
-         *is_used = polyhedra_condition(isl_set_copy(runs), context);
-    Node *blocks = compute_tile(lowering, jam, leaf, runs);
-    Node *fast = ir_node(NODE_BLOCK, NULL, 2, is_used ? ir_if(is_used, blocks, NULL) : blocks,
-                         scan_band(lowering, others, context, path));
-    if (!band_leaves(others)->len)
-        fast = fast->child[0];
-    return is_clean ? ir_if(is_clean, fast, scan_band(lowering, all, context, path)) : fast;
+    for (const Jam *jam = tile->marks.jam; jam; jam = jam->next)
+        each (Band, leaf, band_leaves(tile)) {
+            if (leaf->group != jam->group)
+                continue;
+            g_autoptr(isl_set) runs =
+                isl_set_intersect(isl_set_params(isl_set_copy(leaf->domain)), isl_set_copy(context));
+            clean = isl_set_coalesce(
+                isl_set_intersect(clean, contraction_clean_tiles(lowering, jam, tile, leaf)));
+            if (polyhedra_is_empty(isl_set_intersect(isl_set_copy(clean), isl_set_copy(runs))))
+                lowering_fail(lowering, "every tile has dependences inside it");
+            Node *is_used = polyhedra_condition(isl_set_copy(runs), context),
+                 *blocks = compute_tile(lowering, jam, leaf, runs);
+            g_ptr_array_add(fast, is_used ? ir_if(is_used, blocks, NULL) : blocks);
+        }
+    if (band_leaves(others)->len)
+        g_ptr_array_add(fast, scan_band(lowering, others, context, path));
+    Node *is_clean = polyhedra_condition(clean, context),
+         *code = fast->len == 1 ? fast->pdata[0] : ir_block(fast);
+    return is_clean ? ir_if(is_clean, code, scan_band(lowering, all, context, path)) : code;
 }

@@ -256,8 +256,7 @@ Node *scan_band(Lowering *lowering, const Band *band, isl_set *context, const Pa
 static Node *scan_team(Lowering *lowering, const Band *band, isl_set *context, const Path *path)
 {
     Variable *share = lowering->share;
-    Node *barrier =
-        band == lowering->region->schedule->root ? NULL : ir_code(NULL, "heddle_barrier(&%v);\n", share);
+    Node *barrier = !band->parent ? NULL : ir_code(NULL, "heddle_barrier(&%v);\n", share);
     GPtrArray *parts = arena_list();
 
     if (!band_leaves(band)->len)
@@ -274,7 +273,7 @@ static Node *scan_team(Lowering *lowering, const Band *band, isl_set *context, c
     }
     Iteration *iteration = enter(lowering, band, context, path);
     iteration->spec.body = scan_team(lowering, iteration->body, iteration->context, &iteration->path);
-    if (band == lowering->region->schedule->root)
+    if (!band->parent)
         iteration->spec.body = ir_code(NULL, "if (heddle_dismissed(&%v))\n%n%n", share,
                                        ir_node(NODE_BREAK, NULL, 0), iteration->spec.body);
     return team_loop(lowering, iteration->spec);
@@ -296,12 +295,42 @@ static Node *count_barriers(const Band *band, isl_set *context)
     return ir_code(&type_double, "((double)%e * %e)", ir_binary(OP_SUBTRACT, end, first), count);
 }
 
+/* A skewed loop around one statement can count as its source loop does, if the loops around it fix the
+ * difference. That changes no order, and keeps the subscripts as the user wrote them. */
+static void straighten(Lowering *lowering, Band *loop)
+{
+    GPtrArray *leaves = band_leaves(loop);
+    const Band *leaf = leaves->pdata[0];
+    int depth = loop_depth(leaf->group->scope->loop);
+
+    if (leaves->len > 1 || loop->tile_size || loop->marks.joins_next ||
+        (loop->parent && loop->parent->marks.joins_next))
+        return;
+    for (Loop *source = leaf->group->scope->loop; source; source = source->parent) {
+        if (band_coefficient(loop, leaf->group, source) != 1)
+            continue;
+        g_autoptr(isl_pw_aff) counter =
+            polyhedra_value(lowering->nest, polynomial_symbol(source->counter), depth);
+        isl_map *slant =
+            isl_map_from_pw_aff(isl_pw_aff_sub(band_position(loop, leaf), isl_pw_aff_copy(counter)));
+        g_autoptr(isl_map) by_outer =
+            isl_map_apply_range(isl_map_reverse(band_outer_positions(loop, leaf)), slant);
+        if (isl_map_is_single_valued(by_outer) == isl_bool_true) {
+            loop->position[leaf->group->index] =
+                polyhedra_keep(isl_aff, isl_pw_aff_as_aff(g_steal_pointer(&counter)));
+            return;
+        }
+    }
+}
+
 Node *scan_lower(Lowering *lowering)
 {
-    const Band *root = lowering->region->schedule->root;
+    const Band *root = schedule_copy(lowering->region->schedule)->root;
     g_autoptr(isl_set) context = isl_set_from_basic_set(
         isl_set_simple_hull(isl_set_remove_divs(extent_context(lowering->region->graph))));
 
+    each (Band, loop, band_loops(root))
+        straighten(lowering, loop);
     if (is_shared(root))
         team_share(lowering);
     expansions_prepare(lowering);

@@ -1,8 +1,12 @@
 /* Plain loops, from isl's code generator. */
 #include <isl/ast_build.h>
+#include <isl/ilp.h>
 #include <isl/schedule.h>
+#include <isl/schedule_node.h>
 
 #include "transform/lower/lowering.h"
+
+enum { LONGEST_ISOLATED = 16 };
 
 typedef struct {
     Lowering *lowering;
@@ -42,6 +46,45 @@ static isl_schedule *to_isl(const Band *band)
     schedule = isl_schedule_align_params(schedule, isl_union_pw_aff_get_space(positions));
     return isl_schedule_insert_partial_schedule(schedule,
                                                 isl_multi_union_pw_aff_from_union_pw_aff(positions));
+}
+
+/* Where the innermost loop has only a few iterations, its bounds cost as much as its body. So the stretch
+ * of the loop around it in which it has all of them gets code of its own, with constant bounds. */
+static isl_schedule_node *isolate_full(isl_schedule_node *node, G_GNUC_UNUSED void *data)
+{
+    if (isl_schedule_node_get_type(node) != isl_schedule_node_band)
+        return node;
+    isl_schedule_node *inner = isl_schedule_node_get_child(node, 0), *leaf = NULL;
+    if (isl_schedule_node_get_type(inner) == isl_schedule_node_band)
+        leaf = isl_schedule_node_get_child(inner, 0);
+    g_autoptr(isl_union_map) prefix = leaf && isl_schedule_node_get_type(leaf) == isl_schedule_node_leaf
+                                          ? isl_schedule_node_get_prefix_schedule_relation(leaf)
+                                          : NULL;
+    g_autoptr(isl_union_set) domain = prefix ? isl_schedule_node_get_domain(leaf) : NULL;
+    isl_schedule_node_free(leaf);
+    isl_schedule_node_free(inner);
+    if (!prefix)
+        return node;
+
+    g_autoptr(isl_set) points =
+        isl_set_from_union_set(isl_union_set_apply(isl_union_set_copy(domain), isl_union_map_copy(prefix)));
+    int last = isl_set_dim(points, isl_dim_set) - 1;
+    isl_map *pairs = isl_map_from_domain_and_range(isl_set_copy(points), isl_set_copy(points));
+    for (int index = 0; index < last; index++)
+        pairs = isl_map_equate(pairs, isl_dim_in, index, isl_dim_out, index);
+    g_autoptr(isl_map) neighbours = pairs;
+    g_autoptr(isl_set) gaps = isl_set_project_out_all_params(isl_map_deltas(isl_map_copy(neighbours)));
+    g_autoptr(isl_val) widest = last > 0 ? isl_set_dim_max_val(isl_set_copy(gaps), last) : NULL;
+    if (!widest || isl_val_is_int(widest) != isl_bool_true || isl_val_get_num_si(widest) >= LONGEST_ISOLATED)
+        return node;
+
+    isl_set *whole = isl_set_fix_val(isl_set_universe(isl_set_get_space(gaps)), isl_dim_set, (unsigned)last,
+                                     isl_val_copy(widest));
+    isl_set *full = isl_map_domain(isl_map_intersect(isl_map_copy(neighbours), isl_set_translation(whole)));
+    isl_map *stretch = isl_map_from_range(isl_set_project_out(full, isl_dim_set, (unsigned)last, 1));
+    stretch = isl_map_move_dims(stretch, isl_dim_in, 0, isl_dim_out, 0, (unsigned)last - 1);
+    return isl_schedule_node_band_set_ast_build_options(
+        node, isl_union_set_from_set(isl_set_set_tuple_name(isl_map_wrap(stretch), "isolate")));
 }
 
 static const Band *leaf_of(isl_ast_expr *call)
@@ -95,6 +138,29 @@ static Node *convert_statement(Converter *converter, isl_ast_node *node)
     return code->count == 1 && code->child[0]->kind != NODE_DECLARATION ? code->child[0] : code;
 }
 
+static bool is_argument(const Node *node)
+{
+    return node->kind == NODE_CODE && node->operation == OP_COMMA;
+}
+
+/* `bound + 1`, with the one folded into its constants. */
+static Node *successor(Node *bound)
+{
+    if (bound->kind == NODE_CODE && g_strcmp0(bound->child[0]->text, "heddle_min") == 0) {
+        each_child (piece, bound)
+            if (is_argument(piece))
+                bound =
+                    ir_with_child(bound, piece_index, ir_with_child(piece, 0, successor(piece->child[0])));
+        return bound;
+    }
+    bool is_sum =
+        bound->kind == NODE_BINARY && (bound->operation == OP_ADD || bound->operation == OP_SUBTRACT);
+    if (is_sum && bound->child[1]->kind == NODE_INTEGER)
+        return ir_binary(bound->operation, bound->child[0],
+                         ir_long(bound->child[1]->value + (bound->operation == OP_ADD ? 1 : -1)));
+    return ir_binary(OP_ADD, bound, ir_long(1));
+}
+
 static Node *convert_loop(Converter *converter, isl_ast_node *node, const Path *path)
 {
     isl_ast_expr *iterator = isl_ast_node_for_get_iterator(node);
@@ -118,7 +184,7 @@ static Node *convert_loop(Converter *converter, isl_ast_node *node, const Path *
     bool is_bound = (condition->operation == OP_LESS || condition->operation == OP_LESS_EQUAL) &&
                     condition->child[0]->variable == counter;
     if (is_bound && step->value == 1) {
-        Node *end = ir_binary(OP_ADD, condition->child[1], ir_long(condition->operation == OP_LESS_EQUAL));
+        Node *end = condition->operation == OP_LESS ? condition->child[1] : successor(condition->child[1]);
         return team_loop(converter->lowering, (LoopSpec){counter, first, end, body, band->marks});
     }
     Node *advance = ir_assign(ir_use(counter), step)->child[0];
@@ -164,7 +230,10 @@ Node *scan_points(Lowering *lowering, const Band *band, isl_set *context, const 
     }
     isl_ast_build *build =
         isl_ast_build_set_iterators(isl_ast_build_from_context(isl_set_copy(context)), iterators);
-    Node *code = convert(&converter, isl_ast_build_node_from_schedule(build, to_isl(band)), path);
+    Node *code = convert(&converter,
+                         isl_ast_build_node_from_schedule(build, isl_schedule_map_schedule_node_bottom_up(
+                                                                     to_isl(band), isolate_full, NULL)),
+                         path);
     isl_ast_build_free(build);
     return code;
 }

@@ -148,7 +148,8 @@ static Node *declaration_code(Vectorizer *vectorizer, const Node *node)
         Node *value = is_simple ? vector_value(vectorizer, initial)
                                 : ir_code(vector_type(vectorizer, variable->type), "{0}");
         each (GHashTable, copy, vectorizer->copies) {
-            Variable *vector = lowering_variable(vectorizer->lowering, variable->name, value->type);
+            Variable *vector = lowering_variable(vectorizer->lowering, variable->name,
+                                                 vector_type(vectorizer, variable->type));
             g_ptr_array_add(statements, ir_code(NULL, "%D = %a;\n", vector, ir_substitute(value, copy)));
             g_hash_table_insert(copy, variable, ir_use(vector));
         }

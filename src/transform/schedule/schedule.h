@@ -27,10 +27,11 @@ typedef enum { SHARING_NONE, SHARING_STATIC, SHARING_DYNAMIC, SHARING_WAVEFRONT 
 
 enum { JAM_ROWS, JAM_LANES, JAM_DEPTH, JAM_AXES };
 
-typedef struct {
+typedef struct Jam {
     const Group *group;
     const Loop *axis[JAM_AXES];
     int rows, vectors, lanes;
+    const struct Jam *next; /* for another statement of the same tile */
 } Jam;
 
 typedef struct {
@@ -103,6 +104,7 @@ GPtrArray *band_loops(const Band *band); /* itself too, parents first */
 Band *band_deepest(const Band *band);    /* the leaf that lies in the most source loops */
 bool band_encloses(const Band *outer, const Band *inner);
 __isl_give isl_pw_aff *band_position(const Band *loop, const Band *leaf);
+__isl_give isl_map *band_outer_positions(const Band *loop, const Band *leaf); /* from the leaf's iterations */
 long band_coefficient(const Band *loop, const Group *group, const Loop *source);
 
 /* Whether `links` has a pair whose position in `loop` falls, or rises. */

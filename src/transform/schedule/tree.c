@@ -123,7 +123,8 @@ Band *band_deepest(const Band *band)
 
     each (Band, leaf, leaves) {
         int deeper = loop_depth(leaf->group->scope->loop) - loop_depth(deepest->group->scope->loop);
-        if (deeper > 0 || (deeper == 0 && leaf->group->references->len > deepest->group->references->len))
+        int larger = (int)leaf->group->references->len - (int)deepest->group->references->len;
+        if (deeper ? deeper > 0 : larger ? larger > 0 : leaf->group->index < deepest->group->index)
             deepest = leaf;
     }
     return deepest;
@@ -149,6 +150,16 @@ long band_coefficient(const Band *loop, const Group *group, const Loop *source)
     return isl_val_get_num_si(value);
 }
 
+isl_map *band_outer_positions(const Band *loop, const Band *leaf)
+{
+    isl_map *outside = isl_map_from_domain(isl_set_copy(leaf->domain));
+
+    for (const Band *outer = loop->parent; outer; outer = outer->parent)
+        if (outer->kind == BAND_LOOP && !outer->tile_size)
+            outside = isl_map_flat_range_product(outside, isl_map_from_pw_aff(band_position(outer, leaf)));
+    return outside;
+}
+
 /* Whether the enclosing loops leave it one iteration. */
 static bool runs_once(const Band *loop)
 {
@@ -159,11 +170,7 @@ static bool runs_once(const Band *loop)
         (loop->parent && loop->parent->marks.joins_next))
         return false;
     each (Band, leaf, leaves) {
-        isl_map *outside = isl_map_from_domain(isl_set_copy(leaf->domain));
-        for (const Band *outer = loop->parent; outer; outer = outer->parent)
-            if (outer->kind == BAND_LOOP && !outer->tile_size)
-                outside =
-                    isl_map_flat_range_product(outside, isl_map_from_pw_aff(band_position(outer, leaf)));
+        isl_map *outside = band_outer_positions(loop, leaf);
         isl_map *own =
             isl_map_apply_range(isl_map_reverse(outside), isl_map_from_pw_aff(band_position(loop, leaf)));
         values = values ? isl_map_union(g_steal_pointer(&values), own) : own;

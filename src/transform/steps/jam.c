@@ -27,6 +27,9 @@ static const char *apply(Region *region, const StepCall *call)
             is_inside &= loop_contains(jam.axis[axis], leaf->group->scope->loop);
         jam.group = is_inside ? leaf->group : jam.group;
     }
+    for (const Jam *other = jam.next = tile->marks.jam; other; other = other->next)
+        if (other->group == jam.group)
+            return "that statement is jammed already";
     tile->marks.jam = arena_copy(&jam);
     return jam.group ? NULL : "no statement in the tile lies in all three loops";
 }

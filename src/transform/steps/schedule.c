@@ -1,10 +1,13 @@
 /* schedule: lets isl's scheduler, a form of Pluto's, order the whole nest anew. It distributes, fuses,
  * interchanges, skews and shifts loops to make the deepest bands that can be tiled. */
+#include <isl/ilp.h>
 #include <isl/options.h>
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
 
 #include "transform/steps/step.h"
+
+enum { FARTHEST_NEIGHBOUR = 8 };
 
 static isl_id *id_of(Group *group)
 {
@@ -83,20 +86,71 @@ static Band *convert(Schedule *schedule, isl_schedule_node *node)
     return result;
 }
 
+/* A stencil's neighbours form a shape with many faces, on which the scheduler spends seconds. The box
+ * around their distances allows the same skewing. Gives NULL where the distances are not of that kind.
+ * For locality, only the nearest time step counts. */
+static isl_map *boxed(isl_map *pairs, const Link *link, bool is_nearest)
+{
+    int depth = isl_map_dim(pairs, isl_dim_in), unbounded = 0;
+
+    if (depth < 4 || depth != isl_map_dim(pairs, isl_dim_out))
+        return NULL;
+    g_autoptr(isl_set) distances = isl_set_project_out_all_params(isl_map_deltas(isl_map_copy(pairs)));
+    isl_set *box = isl_set_universe(isl_set_get_space(distances));
+    for (int index = 0; index < depth; index++) {
+        g_autoptr(isl_val) low = isl_set_dim_min_val(isl_set_copy(distances), index);
+        g_autoptr(isl_val) high = isl_set_dim_max_val(isl_set_copy(distances), index);
+        bool is_near =
+            isl_val_is_int(high) == isl_bool_true && isl_val_get_num_si(high) <= FARTHEST_NEIGHBOUR;
+        unbounded += (index && !is_near) || isl_val_is_int(low) != isl_bool_true ||
+                     isl_val_get_num_si(low) < -FARTHEST_NEIGHBOUR;
+        if (!unbounded)
+            box = isl_set_lower_bound_val(box, isl_dim_set, (unsigned)index, isl_val_copy(low));
+        if (!unbounded && (is_near || is_nearest))
+            box = isl_set_upper_bound_val(box, isl_dim_set, (unsigned)index,
+                                          isl_val_copy(is_near ? high : low));
+    }
+    isl_map *wider = isl_set_translation(box);
+    isl_map *wrong = graph_order(link->to->group->scope->loop, link->from->group->scope->loop, NULL);
+    if (link->from->group->index < link->to->group->index)
+        wrong = isl_map_subtract(isl_map_copy(wrong), wrong);
+    for (Loop *loop = loop_common(link->from->group->scope->loop, link->to->group->scope->loop); loop;
+         loop = loop->parent)
+        wrong = isl_map_union(
+            wrong, graph_order(link->to->group->scope->loop, link->from->group->scope->loop, loop));
+    if (polyhedra_has_no_pairs(isl_map_intersect(isl_map_reverse(wrong), isl_map_copy(wider))) && !unbounded)
+        return wider;
+    isl_map_free(wider);
+    return NULL;
+}
+
+static isl_map *simplified(const Link *link, bool is_nearest)
+{
+    isl_basic_map_list *pieces = isl_map_get_basic_map_list(link->pairs);
+    isl_map *sum = isl_map_empty(isl_map_get_space(link->pairs));
+
+    for (int index = 0; index < isl_basic_map_list_size(pieces); index++) {
+        g_autoptr(isl_map) piece = isl_map_from_basic_map(isl_basic_map_list_get_at(pieces, index));
+        isl_map *box = boxed(piece, link, is_nearest);
+        sum = isl_map_union(sum, box ? box : g_steal_pointer(&piece));
+    }
+    isl_basic_map_list_free(pieces);
+    sum = isl_map_set_tuple_id(isl_map_coalesce(sum), isl_dim_in, id_of(link->from->group));
+    return isl_map_set_tuple_id(sum, isl_dim_out, id_of(link->to->group));
+}
+
 static const char *apply(Region *region, const StepCall *call)
 {
     Schedule *schedule = region->schedule;
     isl_ctx *context = polyhedra_context();
     isl_union_set *domain = isl_union_set_empty_ctx(context);
-    isl_union_map *order = isl_union_map_empty_ctx(context);
+    isl_union_map *order = isl_union_map_empty_ctx(context), *nearness = isl_union_map_empty_ctx(context);
 
     each (Group, group, schedule->groups)
         domain = isl_union_set_add_set(domain, instances_of(schedule, group));
     each (Link, link, schedule->links) {
-        isl_map *pairs =
-            isl_map_set_tuple_id(isl_map_copy(link->pairs), isl_dim_in, id_of(link->from->group));
-        order =
-            isl_union_map_add_map(order, isl_map_set_tuple_id(pairs, isl_dim_out, id_of(link->to->group)));
+        order = isl_union_map_add_map(order, simplified(link, false));
+        nearness = isl_union_map_add_map(nearness, simplified(link, true));
     }
     isl_options_set_schedule_serialize_sccs(context, !step_option(call, "fuse"));
     isl_options_set_schedule_maximize_band_depth(context, 1);
@@ -105,8 +159,8 @@ static const char *apply(Region *region, const StepCall *call)
 
     isl_schedule_constraints *constraints = isl_schedule_constraints_on_domain(domain);
     constraints = isl_schedule_constraints_set_validity(constraints, isl_union_map_copy(order));
-    constraints = isl_schedule_constraints_set_coincidence(constraints, isl_union_map_copy(order));
-    constraints = isl_schedule_constraints_set_proximity(constraints, order);
+    constraints = isl_schedule_constraints_set_coincidence(constraints, order);
+    constraints = isl_schedule_constraints_set_proximity(constraints, nearness);
     isl_schedule *result = isl_schedule_constraints_compute_schedule(constraints);
     if (!result)
         return "isl found no schedule";
