@@ -10,3 +10,10 @@
 #define heddle_select(heddle_type, heddle_mask_type, heddle_mask, heddle_then, heddle_else)                  \
     ((heddle_type)(((heddle_mask_type)(heddle_then) & (heddle_mask)) |                                       \
                    ((heddle_mask_type)(heddle_else) & ~(heddle_mask))))
+
+/* The first iteration of a long loop whose element lies on a vector's boundary; `element` is the first's. */
+#define heddle_aligned(heddle_first, heddle_end, heddle_element, heddle_bytes)                               \
+    ((heddle_end) - (heddle_first) < 64                                                                      \
+         ? (heddle_first)                                                                                    \
+         : (heddle_first) +                                                                                  \
+               (long)(-(unsigned long)(heddle_element) % (heddle_bytes) / sizeof *(heddle_element)))

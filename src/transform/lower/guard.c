@@ -11,8 +11,8 @@ static void note(Lowering *lowering, const char *check)
 
 bool guard_gains_alone(const Region *region)
 {
-    static const char *const idle_alone[] = {"parallel", "simd",       "inline", "substitute", "require",
-                                             "expand",   "distribute", "split",  NULL};
+    static const char *const idle_alone[] = {"parallel", "simd",   "inline",     "substitute",
+                                             "require",  "expand", "distribute", NULL};
     bool is_shared = false;
 
     each (char *, words, region->steps) {

@@ -38,17 +38,68 @@ static bool resists_simd(const Node *node, G_GNUC_UNUSED const void *data)
            (node->kind == NODE_CALL && !(node->child[0]->function && node->child[0]->function->is_library));
 }
 
+static bool stores_in_a_row(const Node *node, const void *counter)
+{
+    const Node *store = node->kind == NODE_EVALUATE ? node->child[0] : NULL;
+
+    return store && store->kind == NODE_ASSIGN && store->child[0]->kind == NODE_INDEX &&
+           store->type->size >= 4 && type_is_scalar(store->type) &&
+           vector_is_contiguous(store->child[0], counter) && !ir_has_effects(store->child[0]) &&
+           lowering_root(store->child[0]);
+}
+
+static const Node *aligning_store(const Node *body, const Variable *counter)
+{
+    if (body->kind != NODE_BLOCK)
+        return stores_in_a_row(body, counter) ? body->child[0]->child[0] : NULL;
+    each_child (statement, body) {
+        const Node *store = statement->kind == NODE_DECLARATION ? NULL : aligning_store(statement, counter);
+        each (Node, definition, ir_collect(store ? body : NULL, NODE_DEFINITION))
+            store = ir_mentions(store, definition->variable) ? NULL : store;
+        if (store)
+            return store;
+    }
+    return NULL;
+}
+
+/* A store that straddles two cache lines costs twice, and the tiles of a stencil start anywhere. So a long
+ * loop runs its first few iterations alone. */
+static Node *simd_loop(Lowering *lowering, LoopSpec loop)
+{
+    Node *body = ir_rewrite(loop.body, store_always, lowering);
+    const Node *store =
+        lowering->region->schedule && !loop.marks.sharing ? aligning_store(body, loop.counter) : NULL;
+    GPtrArray *statements = arena_list();
+
+    if (store) {
+        GHashTable *values = arena_table();
+        Node *first = ir_use(lowering_constant(lowering, statements,
+                                               arena_printf("%s_first", loop.counter->name), loop.first));
+        loop.end = ir_use(
+            lowering_constant(lowering, statements, arena_printf("%s_end", loop.counter->name), loop.end));
+        g_hash_table_insert(values, loop.counter, first);
+        Node *aligned = ir_code(&type_long, "heddle_aligned(%a, %a, %a, %d)", first, loop.end,
+                                ir_address(ir_substitute((Node *)store, values)),
+                                (long)lowering->nest->program->unit->dialect.vector_bytes);
+        loop.first = ir_use(
+            lowering_constant(lowering, statements, arena_printf("%s_aligned", loop.counter->name), aligned));
+        Node *lead = ir_counted_loop(loop.counter, first, loop.first, body);
+        lead->pragma = ir_code(NULL, "#pragma GCC unroll 1");
+        g_ptr_array_add(statements, lead);
+    }
+    Node *code = ir_counted_loop(loop.counter, loop.first, loop.end, body);
+    code->pragma = ir_code(NULL, "#pragma omp simd");
+    g_ptr_array_add(statements, code);
+    return store ? ir_block(statements) : code;
+}
+
 Node *team_loop(Lowering *lowering, LoopSpec loop)
 {
     if (loop.marks.lanes)
         return vector_loop(lowering, loop);
-
-    bool is_simd = loop.marks.is_simd && !ir_find(loop.body, resists_simd, NULL);
-    Node *code = ir_counted_loop(loop.counter, loop.first, loop.end,
-                                 is_simd ? ir_rewrite(loop.body, store_always, lowering) : loop.body);
-    if (is_simd)
-        code->pragma = ir_code(NULL, "#pragma omp simd");
-    return code;
+    if (loop.marks.is_simd && !ir_find(loop.body, resists_simd, NULL))
+        return simd_loop(lowering, loop);
+    return ir_counted_loop(loop.counter, loop.first, loop.end, loop.body);
 }
 
 Node *team_shared_loop(Lowering *lowering, LoopSpec loop, const char *kind, Node *chunk_start,
