@@ -1,0 +1,1 @@
+"""Seeded generators of C programs and of plans for them."""
