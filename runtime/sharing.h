@@ -18,6 +18,11 @@ enum {
 
 enum { HEDDLE_NEIGHBOURS = 3, HEDDLE_COUNT_BITS = 10, HEDDLE_COUNT_MASK = 1023 };
 
+HEDDLE_INLINE long heddle_fixed_chunks(unsigned long heddle_count)
+{
+    return heddle_count < 65536 ? 64 : HEDDLE_CHUNKS;
+}
+
 HEDDLE_INLINE unsigned long heddle_most_chunks(const heddle_member *heddle_self, unsigned long heddle_count)
 {
     int heddle_chunks = heddle_self->heddle_size * (heddle_self->heddle_kind == HEDDLE_DYNAMIC ? 32 : 4);
@@ -25,7 +30,7 @@ HEDDLE_INLINE unsigned long heddle_most_chunks(const heddle_member *heddle_self,
     if (heddle_self->heddle_kind == HEDDLE_WAVEFRONT)
         return heddle_count;
     if (heddle_self->heddle_kind == HEDDLE_FIXED)
-        return heddle_count < 65536 ? 64 : HEDDLE_CHUNKS;
+        return (unsigned long)heddle_fixed_chunks(heddle_count);
     if (heddle_self->heddle_size == 1)
         return heddle_self->heddle_goes_backward ? 7 : 1;
     return heddle_chunks < HEDDLE_CHUNKS ? (unsigned long)heddle_chunks : HEDDLE_CHUNKS;

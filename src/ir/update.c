@@ -2,7 +2,7 @@
 
 #include "ir/walk.h"
 
-static Operation family(Operation operation)
+Operation ir_update_family(Operation operation)
 {
     switch (operation) {
     case OP_SUBTRACT:
@@ -18,8 +18,7 @@ static Operation family(Operation operation)
     }
 }
 
-/* Integer arithmetic is exact modulo the target's size, so long as nothing on the way is narrower. */
-static bool carries(const Type *type, const Type *target)
+bool ir_update_carries(const Type *type, const Type *target)
 {
     return type->kind == target->kind && type->size >= target->size && !type->is_bool;
 }
@@ -28,11 +27,11 @@ static const Node *find_old(const Node *value, const Node *target, Operation ope
 {
     if (ir_equal(value, target))
         return value;
-    if (!carries(value->type, target->type))
+    if (!ir_update_carries(value->type, target->type))
         return NULL;
     if (value->kind == NODE_CAST)
         return find_old(value->child[0], target, operation);
-    if (value->kind != NODE_BINARY || family(value->operation) != operation)
+    if (value->kind != NODE_BINARY || ir_update_family(value->operation) != operation)
         return NULL;
     const Node *old = find_old(value->child[0], target, operation);
     return old || value->operation == OP_SUBTRACT ? old : find_old(value->child[1], target, operation);
@@ -48,16 +47,16 @@ bool ir_match_update(const Node *expression, Update *update)
     if ((type->kind != TYPE_INTEGER && type->kind != TYPE_FLOAT) || type->is_bool || type->is_volatile ||
         (target->kind == NODE_MEMBER && target->field->is_bit_field))
         return false;
-    *update = (Update){family(expression->operation), target, NULL};
+    *update = (Update){ir_update_family(expression->operation), target, NULL};
     if (expression->kind == NODE_INCREMENT)
         return true;
     if (expression->operation != OP_NONE)
-        return update->operation != OP_NONE && carries(expression->child[1]->type, type);
+        return update->operation != OP_NONE && ir_update_carries(expression->child[1]->type, type);
 
     const Node *value = ir_strip_casts(expression->child[1]);
-    if (value->kind != NODE_BINARY || ir_has_effects(target) || family(value->operation) == OP_NONE)
+    if (value->kind != NODE_BINARY || ir_has_effects(target) || ir_update_family(value->operation) == OP_NONE)
         return false;
-    update->operation = family(value->operation);
+    update->operation = ir_update_family(value->operation);
     update->old = find_old(expression->child[1], target, update->operation);
     return update->old;
 }
@@ -117,12 +116,17 @@ static bool match_branch(const Node *statement, Extremum *extremum)
     return false;
 }
 
+bool ir_is_extremum_call(const Node *node)
+{
+    static const char *const names[] = {"fmin", "fminf", "fminl", "fmax", "fmaxf", "fmaxl", NULL};
+    const Function *callee = node->kind == NODE_CALL ? node->child[0]->function : NULL;
+
+    return callee && callee->is_library && node->count == 3 && g_strv_contains(names, callee->name);
+}
+
 static bool match_call(const Node *target, const Node *call, Extremum *extremum)
 {
-    const Function *callee = call->child[0]->function;
-
-    if (!callee || !callee->is_library || call->count != 3 ||
-        !g_regex_match_simple("^fm(in|ax)[fl]?$", callee->name, 0, 0))
+    if (!ir_is_extremum_call(call))
         return false;
     for (int side = 1; side <= 2; side++)
         if (ir_equal(call->child[side], target) && type_equal(call->type, target->type)) {

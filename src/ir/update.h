@@ -24,3 +24,10 @@ typedef struct {
 
 /* `if (e > x) x = e;`, perhaps with more assignments, or `x = e > x ? e : x;` and their mirror images. */
 bool ir_match_extremum(const Node *statement, Extremum *extremum);
+bool ir_is_extremum_call(const Node *node); /* of fmin or fmax */
+
+/* The operation whose updates may be reordered with these: OP_ADD for a subtraction; OP_NONE if none. */
+Operation ir_update_family(Operation operation);
+
+/* Integer arithmetic is exact modulo the target's size, so long as nothing on the way is narrower. */
+bool ir_update_carries(const Type *type, const Type *target);

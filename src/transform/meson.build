@@ -2,6 +2,8 @@ sources += files(
   'lower/contraction.c',
   'lower/expansions.c',
   'lower/forms.c',
+  'lower/forms_distinct.c',
+  'lower/forms_scatter.c',
   'lower/guard.c',
   'lower/lower.c',
   'lower/plain.c',

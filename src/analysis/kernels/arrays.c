@@ -138,7 +138,14 @@ bool kernel_is_scratch(Kernels *kernels, Kernel *kernel)
     return !kernel->is_live || kernel_is_written_last(graph, array, graph->nest->root);
 }
 
-bool kernel_is_histogram(G_GNUC_UNUSED Kernels *kernels, Kernel *kernel)
+/* Regular float sums are better served by reordering loops, which is exact. */
+static bool may_reorder(const Kernels *kernels, const Access *access)
+{
+    return access->site->type->kind == TYPE_INTEGER ||
+           (kernels->graph->nest->program->unit->dialect.may_reorder_sums && kernel_is_irregular_access(access));
+}
+
+bool kernel_is_histogram(Kernels *kernels, Kernel *kernel)
 {
     const Array *array = kernel->slice->array;
     const Access *first = ((Reference *)array->references->pdata[0])->access;
@@ -146,7 +153,7 @@ bool kernel_is_histogram(G_GNUC_UNUSED Kernels *kernels, Kernel *kernel)
     each (Reference, reference, array->references) {
         const Access *access = reference->access;
         if (!reference->statement || access->update == OP_NONE || access->update != first->update ||
-            access->site->type->kind != TYPE_INTEGER || !type_equal(access->site->type, first->site->type) ||
+            !may_reorder(kernels, access) || !type_equal(access->site->type, first->site->type) ||
             !polynomial_divide_exactly(access->offset, access->site->type->size))
             return false;
     }

@@ -18,6 +18,7 @@ static const struct {
     [KERNEL_LOCATION] = {kernel_is_location, true, "the location of a minimum or maximum"},
     [KERNEL_SCRATCH] = {kernel_is_scratch, false, "scratch space"},
     [KERNEL_HISTOGRAM] = {kernel_is_histogram, false, "an array reduction"},
+    [KERNEL_SCATTER] = {kernel_is_scatter, false, "an irregular reduction"},
 };
 
 const char *kernel_describe(const Unit *unit, const Kernel *kernel)
@@ -134,37 +135,59 @@ static GHashTable *recognize_slices(Kernels *kernels, const GPtrArray *edges, GH
     return g_hash_table_size(plain) > known ? recognize_slices(kernels, edges, plain) : by_slice;
 }
 
-Kernels *kernels_find(Graph *graph)
+/* What is left may exist only for some values of the invariants, as in a[i + k] = a[i]. */
+static bool require_absence(Kernels *kernels)
 {
-    Kernels *kernels = arena_copy(&((Kernels){graph, .blockers = arena_list()}));
-    const GPtrArray *edges = graph_dependences(graph, graph->nest->root);
-    GHashTable *by_slice = recognize_slices(kernels, edges, arena_table());
+    GPtrArray *absences = arena_list();
 
+    each (Dependence, edge, kernels->blockers)
+        if (!edge->source->array->rank)
+            return false;
+    each (Dependence, edge, kernels->blockers) {
+        isl_set *absence = graph_absence(kernels->graph, edge);
+        if (!absence)
+            return false;
+        requirement_add(absences, "no iteration reaches another's elements", absence);
+    }
+    g_ptr_array_extend(kernels->requirements, absences, NULL, NULL);
+    return true;
+}
+
+static void find_blockers(Kernels *kernels, const GPtrArray *edges, GHashTable *by_slice)
+{
+    kernels->blockers = arena_list();
+    each (Dependence, edge, edges) {
+        const Kernel *kernel = graph_is_within_slice(kernels->graph, edge)
+                                   ? g_hash_table_lookup(by_slice, edge->source->slice)
+                                   : NULL;
+        if (!kernel || kernel->kind == KERNEL_KINDS)
+            g_ptr_array_add(kernels->blockers, edge);
+    }
+}
+
+static Kernels *find_kernels(Graph *graph, bool allows_scatters)
+{
+    Kernels *kernels = arena_copy(&((Kernels){graph, .allows_scatters = allows_scatters}));
+    const GPtrArray *edges = graph_dependences(graph, graph->nest->root);
+
+    find_blockers(kernels, edges, recognize_slices(kernels, edges, arena_table()));
     each (Hazard, hazard, graph->nest->hazards)
         if (!kernels->hazard &&
             hazard->flags & (EFFECT_UNKNOWN | EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD))
             kernels->hazard = hazard;
-    each (Dependence, edge, edges) {
-        const Kernel *kernel =
-            graph_is_within_slice(graph, edge) ? g_hash_table_lookup(by_slice, edge->source->slice) : NULL;
-        if (!kernel || kernel->kind == KERNEL_KINDS)
-            g_ptr_array_add(kernels->blockers, edge);
-    }
-    if (kernels->hazard || !graph->nest->root->is_counted)
-        return kernels;
-
-    /* What is left may exist only for some values of the invariants, as in a[i + k] = a[i]. */
-    GPtrArray *absences = arena_list();
-    each (Dependence, edge, kernels->blockers)
-        if (!edge->source->array->rank)
-            return kernels;
-    each (Dependence, edge, kernels->blockers) {
-        isl_set *absence = graph_absence(graph, edge);
-        if (!absence)
-            return kernels;
-        requirement_add(absences, "no iteration reaches another's elements", absence);
-    }
-    g_ptr_array_extend(kernels->requirements, absences, NULL, NULL);
-    g_ptr_array_set_size(kernels->blockers, 0);
+    if (!kernels->hazard && graph->nest->root->is_counted &&
+        (require_absence(kernels) || kernels_find_distinct(kernels)))
+        g_ptr_array_set_size(kernels->blockers, 0);
     return kernels;
+}
+
+/* A scatter's form takes over the whole loop, so it counts only where it makes that parallel. */
+Kernels *kernels_find(Graph *graph)
+{
+    Kernels *kernels = find_kernels(graph, true);
+
+    if (!kernels_count(kernels, KERNEL_SCATTER) ||
+        (kernels_allow_parallel(kernels) && kernels_settle_scatters(kernels)))
+        return kernels;
+    return find_kernels(graph, false);
 }

@@ -17,9 +17,20 @@ typedef enum {
     KERNEL_EXTREMUM,
     KERNEL_LOCATION, /* assigned along with an extremum */
     KERNEL_SCRATCH,  /* an array that each iteration writes before it reads */
-    KERNEL_HISTOGRAM,
+    KERNEL_HISTOGRAM, /* an array reduction in copies of a known size */
+    KERNEL_SCATTER,   /* an array whose elements, chosen by data, are only updated */
     KERNEL_KINDS,
 } KernelKind;
+
+typedef struct {
+    Node *statement, *element;
+    bool has_busy_operand; /* it must be evaluated even where the update is skipped */
+} ElementUpdate;
+
+/* Expressions in the root's counter. No iteration's `written` may be another's `other`. */
+typedef struct {
+    Node *written, *other;
+} AddressPair;
 
 typedef struct Kernel {
     KernelKind kind;
@@ -31,6 +42,7 @@ typedef struct Kernel {
     const Node *statement;       /* of an extremum */
     const struct Kernel *leader; /* of a location */
     bool is_live;                /* a scratch array that may be read after the loop */
+    GPtrArray *updates; /* of a scatter: ElementUpdates */
 } Kernel;
 
 typedef struct {
@@ -40,11 +52,14 @@ typedef struct {
     GPtrArray *blockers;     /* the root's dependences that no kernel explains */
     GPtrArray *requirements; /* beyond the graph's */
     const Hazard *hazard;    /* an effect that binds the loop to one thread or one order */
+    GPtrArray *distinct; /* of AddressPair, to test before the loop; NULL if there are none */
+    bool allows_scatters;
 } Kernels;
 
 Kernels *kernels_find(Graph *graph);
 bool kernels_allow_parallel(const Kernels *kernels);
 const Kernel *kernels_for(const Kernels *kernels, const Variable *variable);
+int kernels_count(const Kernels *kernels, KernelKind kind);
 const char *kernel_describe(const Unit *unit, const Kernel *kernel);
 
 /* Whether each iteration of `loop` writes every element of the array that it reads, beforehand. */
@@ -67,6 +82,20 @@ bool kernel_is_extremum(Kernels *kernels, Kernel *kernel);
 bool kernel_is_location(Kernels *kernels, Kernel *kernel);
 bool kernel_is_scratch(Kernels *kernels, Kernel *kernel);
 bool kernel_is_histogram(Kernels *kernels, Kernel *kernel);
+bool kernel_is_scatter(Kernels *kernels, Kernel *kernel);
+
+/* A scatter's form runs some iterations twice. Says whether that is harmless, and adds what makes it so. */
+bool kernels_settle_scatters(Kernels *kernels);
+
+/* Says whether a test of addresses can rule out all blockers, and if so fills in `distinct`. */
+bool kernels_find_distinct(Kernels *kernels);
+
+/* The address as an expression in the root's counter that loads nothing which the loop writes; or NULL. */
+Node *kernel_closed_address(const Kernels *kernels, const Reference *reference);
+
+bool kernel_is_irregular_access(const Access *access);
+bool kernel_address_follows(const Loop *loop, const Access *access); /* it changes with the loop's iterations */
+bool kernel_changes_state(const Program *program, const Node *code); /* other than errno */
 
 /* The one operation by which `code` updates the variable, if it does nothing else with it. */
 Operation kernel_update_operation(const Node *code, const Variable *variable);

@@ -1,4 +1,5 @@
 /* Kernels in one scalar. */
+#include "analysis/kernels/gated.h"
 #include "analysis/kernels/kernel.h"
 #include "ir/walk.h"
 
@@ -56,39 +57,11 @@ bool kernel_is_last_write(Kernels *kernels, Kernel *kernel)
     return !liveness_usage(kernels->body, kernel->variable).may_read_first;
 }
 
-/* How many mentions of the variable are in updates whose value is not used; -1 if operations are mixed. */
-static int count_updates(const Node *node, const Variable *variable, bool is_discarded, Operation *operation)
-{
-    Update update;
-    int count = 0;
-
-    if (is_discarded && ir_match_update(node, &update) && update.target->variable == variable) {
-        bool agrees = *operation == OP_NONE || *operation == update.operation;
-        *operation = update.operation;
-        return agrees ? 1 + (update.old != NULL) : -1;
-    }
-    if (node->kind == NODE_STATEMENTS)
-        return 0;
-    each_child (child, node) {
-        bool is_comma = node->kind == NODE_BINARY && node->operation == OP_COMMA;
-        int inner =
-            count_updates(child, variable,
-                          node->kind == NODE_EVALUATE || (ir_is_loop(node) && child_index == LOOP_STEP) ||
-                              (is_comma && (child_index == 0 || is_discarded)),
-                          operation);
-        if (inner < 0)
-            return -1;
-        count += inner;
-    }
-    return count;
-}
-
 Operation kernel_update_operation(const Node *code, const Variable *variable)
 {
-    Operation operation = OP_NONE;
+    Gated gated = gated_value(code, ir_use((Variable *)variable));
 
-    return count_updates(code, variable, false, &operation) == count_mentions(code, variable) ? operation
-                                                                                              : OP_NONE;
+    return gated.is_observed || gated.is_compared || variable->type->kind == TYPE_POINTER ? OP_NONE : gated.operation;
 }
 
 bool kernel_is_reduction(Kernels *kernels, Kernel *kernel)
@@ -123,6 +96,11 @@ static bool changes_state(const Node *node, const void *program)
         if (effect->is_write)
             return true;
     return effects->flags & ~(EFFECT_SETS_EDOM | EFFECT_SETS_ERRNO | EFFECT_DEEP_STACK);
+}
+
+bool kernel_changes_state(const Program *program, const Node *code)
+{
+    return ir_find(code, changes_state, program);
 }
 
 /* A chunk computes locations for elements that win only there, so doing that must be harmless. */
@@ -189,7 +167,7 @@ bool kernel_is_extremum(Kernels *kernels, Kernel *kernel)
     int mentions = extremum->winner || extremum->chooser ? 2 : 3;
     return count_mentions(kernels->body, kernel->variable) == mentions &&
            count_mentions(kernel->statement, kernel->variable) == mentions &&
-           !ir_find(extremum->candidate, changes_state, program) && only_records(kernels, extremum) &&
+           !kernel_changes_state(program, extremum->candidate) && only_records(kernels, extremum) &&
            can_be_read_early(kernels, kernel);
 }
 

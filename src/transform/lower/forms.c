@@ -39,7 +39,7 @@ static Node *zero_of(const Type *type)
     return type->kind == TYPE_POINTER ? ir_integer(&type_int, 0) : ir_convert(type, ir_integer(&type_int, 0));
 }
 
-static Node *identity_of(Operation operation, const Type *type)
+Node *forms_identity(Operation operation, const Type *type)
 {
     long value = operation == OP_MULTIPLY ? 1 : operation == OP_BIT_AND ? -1 : 0;
 
@@ -57,7 +57,7 @@ static Node *update(Operation operation, Node *target, Node *value)
 /* Memory that the loop might never touch is left alone unless there is something to add. */
 static Node *fold_into(Operation operation, Node *target, Node *part)
 {
-    return ir_if(ir_binary(OP_NOT_EQUAL, part, identity_of(operation, part->type)),
+    return ir_if(ir_binary(OP_NOT_EQUAL, part, forms_identity(operation, part->type)),
                  update(operation, target, part), NULL);
 }
 
@@ -114,7 +114,7 @@ static void form_last_write(Writer *writer, const Kernel *kernel)
 
 static void form_reduction(Writer *writer, const Kernel *kernel)
 {
-    Node *part = per_chunk(writer, kernel->variable, identity_of(kernel->operation, kernel->variable->type));
+    Node *part = per_chunk(writer, kernel->variable, forms_identity(kernel->operation, kernel->variable->type));
 
     writer->forms->needs_fixed_chunks |= kernel->variable->type->kind == TYPE_FLOAT;
     g_ptr_array_add(writer->folds, kernel->cell ? fold_into(kernel->operation, kernel->cell, part)
@@ -199,7 +199,7 @@ typedef struct {
     Variable *memory, *low, *high, *stride;
 } Copies;
 
-static Copies allocate_copies(Lowering *lowering, const Kernel *kernel)
+static Copies allocate_copies(Lowering *lowering, const Kernel *kernel, Node *count)
 {
     static const Type type_char = {.kind = TYPE_INTEGER, .name = "char", .size = 1};
     const Extent *extent = extent_of_references(lowering->region->graph, kernel->slice->array->references);
@@ -219,9 +219,8 @@ static Copies allocate_copies(Lowering *lowering, const Kernel *kernel)
     copies.stride =
         lowering_constant(lowering, lowering->declarations, arena_printf("%s_stride", name),
                           ir_code(&type_long, "heddle_copy_size(%v, %v)", copies.low, copies.high));
-    Node *threads = lowering_threads(lowering);
     copies.memory = lowering_allocate(lowering, arena_printf("%s_copies", name), &type_char,
-                                      ir_code(&type_double, "(double)%e * %v", threads, copies.stride));
+                                      ir_code(&type_double, "(double)%e * %v", count, copies.stride));
     return copies;
 }
 
@@ -268,37 +267,60 @@ static void form_scratch(Writer *writer, const Kernel *kernel)
         form_private(writer, kernel);
         return;
     }
-    Copies copies = allocate_copies(writer->lowering, kernel);
+    Copies copies = allocate_copies(writer->lowering, kernel, lowering_threads(writer->lowering));
     redirect(writer, kernel, copy_of(&copies, lowering_thread(writer->lowering)));
 }
 
+static const Type *element_type(const Kernel *kernel)
+{
+    return type_unqualified(((Reference *)kernel->slice->references->pdata[0])->access->site->type);
+}
+
+static Node *element_of(const Kernel *kernel, Node *array, Variable *bin)
+{
+    return ir_index(ir_node(NODE_CAST, type_pointer_to(element_type(kernel)), 1, array), ir_use(bin));
+}
+
+static Node *for_each_bin(const Kernel *kernel, Variable *bin, Node *low, Node *high, Node *statement)
+{
+    Node *size = ir_long(element_type(kernel)->size);
+
+    return ir_counted_loop(bin, ir_binary(OP_DIVIDE, low, size), ir_binary(OP_DIVIDE, high, size), statement);
+}
+
+Node *forms_merge(Lowering *lowering, const Kernel *kernel, Variable *index, Node *count, Node *copy, Node *low,
+                  Node *high)
+{
+    Variable *bin = lowering_variable(lowering, "bin", &type_long);
+    Node *fold = fold_into(kernel->operation, element_of(kernel, kernel->slice->array->base->code, bin),
+                           element_of(kernel, copy, bin));
+
+    return ir_counted_loop(index, ir_long(0), count, for_each_bin(kernel, bin, low, high, fold));
+}
+
+/* Integers have a copy for each thread. Floats have one for each of the fixed chunks, which fixes their order. */
 static void form_histogram(Writer *writer, const Kernel *kernel)
 {
     Lowering *lowering = writer->lowering;
-    const Base *base = kernel->slice->array->base;
-    const Type *type =
-                   type_unqualified(((Reference *)kernel->slice->references->pdata[0])->access->site->type),
-               *pointer = type_pointer_to(type);
-    Copies copies = allocate_copies(lowering, kernel);
-    Variable *thread = lowering_variable(lowering, "thread", &type_long),
+    const Type *type = element_type(kernel);
+    bool is_float = type->kind == TYPE_FLOAT;
+    Node *count = is_float ? ir_code(&type_long, "heddle_fixed_chunks((unsigned long)%e)", work_trips(lowering->nest->root))
+                           : lowering_threads(lowering);
+    Copies copies = allocate_copies(lowering, kernel, count);
+    Variable *index = lowering_variable(lowering, "copy", &type_long),
              *bin = lowering_variable(lowering, "bin", &type_long);
-    Node *part = ir_index(ir_convert(pointer, copy_of(&copies, ir_use(thread))), ir_use(bin));
-    Node *total = ir_index(ir_node(NODE_CAST, pointer, 1, base->code), ir_use(bin));
-    Node *first = ir_binary(OP_DIVIDE, ir_use(copies.low), ir_long(type->size)),
-         *end = ir_binary(OP_DIVIDE, ir_use(copies.high), ir_long(type->size));
+    Node *low = ir_use(copies.low), *high = ir_use(copies.high), *copy = copy_of(&copies, ir_use(index));
+    Node *clear = ir_assign(element_of(kernel, copy, bin), forms_identity(kernel->operation, type));
 
-    redirect(writer, kernel, copy_of(&copies, lowering_thread(lowering)));
+    writer->forms->needs_fixed_chunks |= is_float;
+    redirect(writer, kernel,
+             copy_of(&copies, is_float ? ir_code(&type_long, "%v.heddle_chunk", lowering->share) : lowering_thread(lowering)));
     g_ptr_array_add(lowering->before,
-                    ir_counted_loop(thread, ir_long(0), lowering_threads(lowering),
-                                    ir_counted_loop(bin, first, end,
-                                                    ir_assign(part, identity_of(kernel->operation, type)))));
-    g_ptr_array_add(
-        lowering->merges,
-        ir_counted_loop(thread, ir_long(0), lowering_threads(lowering),
-                        ir_counted_loop(bin, first, end, fold_into(kernel->operation, total, part))));
+                    ir_counted_loop(index, ir_long(0), count, for_each_bin(kernel, bin, low, high, clear)));
+    g_ptr_array_add(lowering->merges, forms_merge(lowering, kernel, index, count, copy, low, high));
     if (!lowering->region->is_forced)
         g_ptr_array_insert(lowering->tests, (int)lowering->tests->len - 1,
-                           ir_code(&type_int, "(double)%e * %v * %d <= %e", lowering_threads(lowering),
+                           ir_code(&type_int, "(double)%e * %v * %d <= %e", count,
                                    copies.stride, MAX(CYCLES_PER_MERGED_ELEMENT / type->size, 1),
                                    work_cycles(lowering->nest->root, lowering->nest)));
 }
@@ -327,6 +349,8 @@ void forms_add(Lowering *lowering, Forms *forms)
     each (Kernel, kernel, lowering->region->kernels->kernels)
         if (writers[kernel->kind])
             writers[kernel->kind](&writer, kernel);
+    forms_test_distinct(lowering);
+    lowering->changes_rounding = forms->needs_fixed_chunks;
     if (writer.folds->len)
         g_ptr_array_add(lowering->merges,
                         ir_counted_loop(writer.chunk, ir_integer(&type_int, 0),

@@ -105,6 +105,8 @@ Node *plain_lower(Lowering *lowering)
     Forms forms = {loop.body, arena_list(), arena_list(),
                    ir_binary(OP_EQUAL, ir_code(&type_long, "%v.heddle_end", share), loop.end), false};
     g_ptr_array_extend(lowering->requirements, region->kernels->requirements, NULL, NULL);
+    if (kernels_count(region->kernels, KERNEL_SCATTER))
+        return forms_scatter(lowering, &forms, loop);
     forms_add(lowering, &forms);
     loop.body = ir_rewrite(forms.body, mark_loops, lowering);
 
