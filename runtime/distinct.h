@@ -28,7 +28,8 @@ HEDDLE_CALLED int heddle_never_meet(const unsigned long *heddle_writes, unsigned
     long heddle_at;
 
     for (heddle_at = 0; heddle_at < heddle_count; heddle_at++) {
-        unsigned long heddle_first = heddle_writes[heddle_at], heddle_last = heddle_first + heddle_write_size - 1;
+        unsigned long heddle_first = heddle_writes[heddle_at],
+                      heddle_last = heddle_first + heddle_write_size - 1;
 
         heddle_rises &= heddle_first > heddle_highest;
         heddle_lowest = heddle_first < heddle_lowest ? heddle_first : heddle_lowest;
@@ -47,13 +48,18 @@ HEDDLE_CALLED int heddle_never_meet(const unsigned long *heddle_writes, unsigned
         heddle_meets = heddle_mark_grains(heddle_bitmap, heddle_first >> heddle_shift,
                                           (heddle_first + heddle_write_size - 1) >> heddle_shift, 1);
     }
-    for (heddle_at = 0; heddle_at < heddle_count && !heddle_meets && heddle_writes != heddle_others; heddle_at++) {
-        unsigned long heddle_first = heddle_others[heddle_at], heddle_last = heddle_first + heddle_other_size - 1;
+    for (heddle_at = 0; heddle_at < heddle_count && !heddle_meets && heddle_writes != heddle_others;
+         heddle_at++) {
+        unsigned long heddle_first = heddle_others[heddle_at],
+                      heddle_last = heddle_first + heddle_other_size - 1;
 
         if (heddle_first <= heddle_highest && heddle_last >= heddle_lowest)
             heddle_meets = heddle_mark_grains(
-                heddle_bitmap, heddle_first < heddle_lowest ? 0 : (heddle_first - heddle_lowest) >> heddle_shift,
-                ((heddle_last < heddle_highest ? heddle_last : heddle_highest) - heddle_lowest) >> heddle_shift, 0);
+                heddle_bitmap,
+                heddle_first < heddle_lowest ? 0 : (heddle_first - heddle_lowest) >> heddle_shift,
+                ((heddle_last < heddle_highest ? heddle_last : heddle_highest) - heddle_lowest) >>
+                    heddle_shift,
+                0);
     }
     heddle_release(heddle_bitmap);
     return !heddle_meets;

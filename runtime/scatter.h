@@ -7,9 +7,9 @@
  * The survey is kept for the next run, as a hint that every update checks. Owners then save what they
  * overwrite, and if a chunk strays, the later chunks are undone and run again in order.
  *
- *     heddle_scatter_open(&scatter, ...);  heddle_scatter_add(&scatter, x, ...);  heddle_scatter_plan(&scatter);
- *     in a team:   for (heddle_first_turn(&turn, &share, &scatter); heddle_next_turn(&turn, &share);)
- *                      for (i = share.heddle_first; i < share.heddle_end; i++) ...
+ *     heddle_scatter_open(&scatter, ...);  heddle_scatter_add(&scatter, x, ...);
+ * heddle_scatter_plan(&scatter); in a team:   for (heddle_first_turn(&turn, &share, &scatter);
+ * heddle_next_turn(&turn, &share);) for (i = share.heddle_first; i < share.heddle_end; i++) ...
  *     heddle_scatter_close(&scatter); */
 #pragma once
 
@@ -60,9 +60,9 @@ typedef struct {
     heddle_survey *heddle_known;
     double heddle_work;
     int heddle_targets, heddle_threads, heddle_phase;
-    int heddle_saves;   /* the survey is from an earlier run */
-    long heddle_strayer; /* the first chunk that went beyond it */
-    long heddle_words;  /* of marks, for each chunk */
+    int heddle_saves;            /* the survey is from an earlier run */
+    long heddle_strayer;         /* the first chunk that went beyond it */
+    long heddle_words;           /* of marks, for each chunk */
     unsigned long *heddle_marks; /* a bit for each iteration that skipped an update */
     long heddle_skips[HEDDLE_CHUNKS];
     heddle_target heddle_target[HEDDLE_MOST_TARGETS];
@@ -116,7 +116,8 @@ HEDDLE_INLINE heddle_range heddle_range_beyond(heddle_range heddle_a, heddle_ran
         heddle_below.heddle_high = heddle_b.heddle_low;
     if (heddle_above.heddle_low < heddle_b.heddle_high)
         heddle_above.heddle_low = heddle_b.heddle_high;
-    return heddle_range_length(heddle_below) > heddle_range_length(heddle_above) ? heddle_below : heddle_above;
+    return heddle_range_length(heddle_below) > heddle_range_length(heddle_above) ? heddle_below
+                                                                                 : heddle_above;
 }
 
 /* Whether to go ahead. If so, heddle_scatter_close() must follow. */
@@ -212,7 +213,8 @@ HEDDLE_INLINE heddle_range heddle_scatter_grant(const heddle_scatter *heddle_job
     return heddle_owned;
 }
 
-/* A sample misses some elements, so the copies have a margin, which also keeps threads off each other's lines. */
+/* A sample misses some elements, so the copies have a margin, which also keeps threads off each other's
+ * lines. */
 HEDDLE_INLINE int heddle_scatter_copy(const heddle_scatter *heddle_job, heddle_target *heddle_array)
 {
     long heddle_margin = (heddle_range_length(heddle_array->heddle_whole) / 8 + 512) & -64L;
@@ -262,7 +264,8 @@ HEDDLE_CALLED void heddle_scatter_decide(heddle_scatter *heddle_job, int heddle_
     heddle_scatter_release(heddle_job);
     heddle_job->heddle_saves = heddle_saves;
     heddle_job->heddle_strayer = heddle_chunks;
-    heddle_job->heddle_words = (heddle_known->heddle_end - heddle_known->heddle_first) / heddle_chunks / 64 + 1;
+    heddle_job->heddle_words =
+        (heddle_known->heddle_end - heddle_known->heddle_first) / heddle_chunks / 64 + 1;
     heddle_job->heddle_marks =
         (unsigned long *)heddle_allocate(8 * (double)heddle_job->heddle_words * (double)heddle_chunks);
     heddle_job->heddle_phase = heddle_job->heddle_marks ? HEDDLE_OWNING : HEDDLE_IN_ORDER;
@@ -287,7 +290,8 @@ HEDDLE_INLINE void heddle_scatter_plan(heddle_scatter *heddle_job)
 }
 
 /* Where the array would start if it lay in this thread's copy. */
-HEDDLE_INLINE char *heddle_scatter_copy_of(const heddle_scatter *heddle_job, int heddle_index, long heddle_thread)
+HEDDLE_INLINE char *heddle_scatter_copy_of(const heddle_scatter *heddle_job, int heddle_index,
+                                           long heddle_thread)
 {
     const heddle_target *heddle_array = &heddle_job->heddle_target[heddle_index];
 

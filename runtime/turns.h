@@ -15,7 +15,8 @@ heddle_save(const heddle_target *heddle_array, long heddle_low, long heddle_high
     long heddle_at, heddle_length = heddle_high - heddle_low;
 
     for (heddle_at = 0; heddle_at + 16 <= heddle_length; heddle_at += 16)
-        *(heddle_sixteen *)(heddle_to + heddle_at) = *(const volatile heddle_sixteen *)(heddle_from + heddle_at);
+        *(heddle_sixteen *)(heddle_to + heddle_at) =
+            *(const volatile heddle_sixteen *)(heddle_from + heddle_at);
     for (; heddle_at < heddle_length; heddle_at++)
         heddle_to[heddle_at] = heddle_from[heddle_at];
 }
@@ -39,18 +40,21 @@ HEDDLE_INLINE heddle_window heddle_window_around(const heddle_target *heddle_arr
     return heddle_result;
 }
 
-/* Saves the owned elements from the window up to and including the page of this one, and widens the window. */
+/* Saves the owned elements from the window up to and including the page of this one, and widens the window.
+ */
 HEDDLE_INLINE void heddle_widen(heddle_turn *heddle_now, int heddle_index, long heddle_offset)
 {
     const heddle_target *heddle_array = &heddle_now->heddle_job->heddle_target[heddle_index];
     heddle_window *heddle_view = &heddle_now->heddle_windows[heddle_index];
     heddle_range heddle_owned = heddle_now->heddle_owned[heddle_index], heddle_saved, heddle_wider;
     long heddle_size = heddle_array->heddle_size;
-    long heddle_in_page = (long)((heddle_array->heddle_base + (unsigned long)heddle_offset) % HEDDLE_SMALLEST_PAGE);
+    long heddle_in_page =
+        (long)((heddle_array->heddle_base + (unsigned long)heddle_offset) % HEDDLE_SMALLEST_PAGE);
 
     heddle_wider.heddle_low = heddle_offset - heddle_in_page / heddle_size * heddle_size;
-    heddle_wider.heddle_high = heddle_offset + heddle_size +
-                               (HEDDLE_SMALLEST_PAGE - heddle_in_page - heddle_size) / heddle_size * heddle_size;
+    heddle_wider.heddle_high =
+        heddle_offset + heddle_size +
+        (HEDDLE_SMALLEST_PAGE - heddle_in_page - heddle_size) / heddle_size * heddle_size;
     if (heddle_wider.heddle_low < heddle_owned.heddle_low)
         heddle_wider.heddle_low = heddle_owned.heddle_low;
     if (heddle_wider.heddle_high > heddle_owned.heddle_high)
@@ -68,7 +72,8 @@ HEDDLE_INLINE void heddle_widen(heddle_turn *heddle_now, int heddle_index, long 
 HEDDLE_INLINE void heddle_skip(heddle_turn *heddle_now, long heddle_iteration)
 {
     heddle_scatter *heddle_job = heddle_now->heddle_job;
-    unsigned long *heddle_marks = heddle_job->heddle_marks + heddle_now->heddle_chunk * heddle_job->heddle_words;
+    unsigned long *heddle_marks =
+        heddle_job->heddle_marks + heddle_now->heddle_chunk * heddle_job->heddle_words;
     unsigned long heddle_bit = (unsigned long)(heddle_iteration - heddle_now->heddle_first);
 
     if (!heddle_now->heddle_skips++)
@@ -87,7 +92,8 @@ HEDDLE_CALLED __attribute__((__cold__)) int heddle_outside(heddle_turn *heddle_n
 
     if (heddle_now->heddle_phase == HEDDLE_UNDOING && heddle_is_owned)
         __builtin_memcpy((void *)heddle_at,
-                         heddle_array->heddle_memory + (heddle_offset - heddle_array->heddle_whole.heddle_low),
+                         heddle_array->heddle_memory +
+                             (heddle_offset - heddle_array->heddle_whole.heddle_low),
                          (unsigned long)heddle_array->heddle_size);
     if (heddle_now->heddle_phase != HEDDLE_OWNING)
         return heddle_now->heddle_phase != HEDDLE_UNDOING && !heddle_is_owned &&
@@ -123,7 +129,8 @@ HEDDLE_WRAPPER int heddle_takes(heddle_turn *heddle_now, int heddle_index, heddl
 HEDDLE_WRAPPER int heddle_notes(heddle_window *heddle_seen, unsigned long heddle_at)
 {
     heddle_seen->heddle_from = heddle_at < heddle_seen->heddle_from ? heddle_at : heddle_seen->heddle_from;
-    heddle_seen->heddle_length = heddle_at > heddle_seen->heddle_length ? heddle_at : heddle_seen->heddle_length;
+    heddle_seen->heddle_length =
+        heddle_at > heddle_seen->heddle_length ? heddle_at : heddle_seen->heddle_length;
     return 0;
 }
 
@@ -186,9 +193,9 @@ HEDDLE_WRAPPER void heddle_first_turn(heddle_turn *heddle_now, heddle_share *hed
     heddle_now->heddle_job = heddle_job;
     heddle_now->heddle_chunk = -1;
     heddle_split_again(heddle_now, heddle_mine->heddle_self);
-    heddle_now->heddle_phase = heddle_job->heddle_known->heddle_chunks == heddle_mine->heddle_self->heddle_chunks
-                                   ? HEDDLE_OWNING
-                                   : HEDDLE_SAMPLING;
+    heddle_now->heddle_phase =
+        heddle_job->heddle_known->heddle_chunks == heddle_mine->heddle_self->heddle_chunks ? HEDDLE_OWNING
+                                                                                           : HEDDLE_SAMPLING;
 }
 
 /* After a phase that all threads share. */
@@ -235,7 +242,8 @@ HEDDLE_INLINE int heddle_take_skipped(heddle_turn *heddle_now, heddle_member *he
          heddle_now->heddle_chunk++, heddle_now->heddle_resume = 0) {
         const unsigned long *heddle_marks =
             heddle_job->heddle_marks + heddle_now->heddle_chunk * heddle_job->heddle_words;
-        long heddle_bits = heddle_job->heddle_skips[heddle_now->heddle_chunk] ? 64 * heddle_job->heddle_words : 0;
+        long heddle_bits =
+            heddle_job->heddle_skips[heddle_now->heddle_chunk] ? 64 * heddle_job->heddle_words : 0;
         long heddle_bit = heddle_now->heddle_resume, heddle_end;
 
         while (heddle_bit < heddle_bits && !(heddle_marks[heddle_bit / 64] >> heddle_bit % 64))
@@ -266,8 +274,8 @@ HEDDLE_INLINE void heddle_wind_up(const heddle_turn *heddle_now, heddle_member *
     *heddle_self->heddle_errno = heddle_now->heddle_errno;
     if (heddle_job->heddle_strayer < heddle_self->heddle_chunks)
         heddle_known->heddle_distrust = heddle_scatter_strike(heddle_job);
-    else if (heddle_now->heddle_caught_up >
-                 (heddle_known->heddle_end - heddle_known->heddle_first) / 100 * (100 - HEDDLE_LEAST_OWNED_PERCENT) &&
+    else if (heddle_now->heddle_caught_up > (heddle_known->heddle_end - heddle_known->heddle_first) / 100 *
+                                                (100 - HEDDLE_LEAST_OWNED_PERCENT) &&
              heddle_job->heddle_work < HEDDLE_FORCED)
         heddle_known->heddle_rests = heddle_scatter_strike(heddle_job);
 }

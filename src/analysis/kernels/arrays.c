@@ -142,7 +142,8 @@ bool kernel_is_scratch(Kernels *kernels, Kernel *kernel)
 static bool may_reorder(const Kernels *kernels, const Access *access)
 {
     return access->site->type->kind == TYPE_INTEGER ||
-           (kernels->graph->nest->program->unit->dialect.may_reorder_sums && kernel_is_irregular_access(access));
+           (kernels->graph->nest->program->unit->dialect.may_reorder_sums &&
+            kernel_is_irregular_access(access));
 }
 
 bool kernel_is_histogram(Kernels *kernels, Kernel *kernel)

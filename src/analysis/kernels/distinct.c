@@ -8,7 +8,8 @@ static bool changes(const Node *node, const void *variable)
 {
     if (node->kind == NODE_DEFINITION)
         return node->variable == variable && node->child[0];
-    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) && node->child[0]->variable == variable;
+    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
+           node->child[0]->variable == variable;
 }
 
 typedef struct {
@@ -80,7 +81,9 @@ Node *kernel_closed_address(const Kernels *kernels, const Reference *reference)
                        ir_equal(other->access->code, access->code);
     each (Access, write, kernels->graph->nest->accesses)
         each (Access, read, write->is_write ? kernels->graph->nest->accesses : NULL) {
-            Node *load = !read->is_write && read->base == write->base && read->code ? closed_code(kernels, read->code) : NULL;
+            Node *load = !read->is_write && read->base == write->base && read->code
+                             ? closed_code(kernels, read->code)
+                             : NULL;
             if (load && !ir_equal(load, element) && ir_contains(element, load))
                 return NULL;
         }
@@ -118,8 +121,8 @@ static Node *note_address(const Kernels *kernels, const Reference *reference, GP
     return address;
 }
 
-static bool note_pair(const Kernels *kernels, const Reference *write, const Reference *other, GPtrArray *addresses,
-                      GPtrArray *pairs)
+static bool note_pair(const Kernels *kernels, const Reference *write, const Reference *other,
+                      GPtrArray *addresses, GPtrArray *pairs)
 {
     AddressPair pair = {note_address(kernels, write, addresses), note_address(kernels, other, addresses)};
 
@@ -132,9 +135,11 @@ static bool note_pair(const Kernels *kernels, const Reference *write, const Refe
 }
 
 /* An edge stands for all conflicts between two statements on its slices, or on its pair of arrays. */
-static bool lies_on(const Graph *graph, const Dependence *edge, const Reference *end, const Reference *reference)
+static bool lies_on(const Graph *graph, const Dependence *edge, const Reference *end,
+                    const Reference *reference)
 {
-    return graph_is_within_slice(graph, edge) ? reference->slice == end->slice : reference->array == end->array;
+    return graph_is_within_slice(graph, edge) ? reference->slice == end->slice
+                                              : reference->array == end->array;
 }
 
 bool kernels_find_distinct(Kernels *kernels)
@@ -150,7 +155,8 @@ bool kernels_find_distinct(Kernels *kernels)
                 if (!lies_on(graph, edge, edge->source, source) || !lies_on(graph, edge, edge->sink, sink) ||
                     (!is_write && !sink->access->is_write))
                     continue;
-                if (!note_pair(kernels, is_write ? source : sink, is_write ? sink : source, addresses, pairs) ||
+                if (!note_pair(kernels, is_write ? source : sink, is_write ? sink : source, addresses,
+                               pairs) ||
                     !kernel_address_follows(graph->nest->root, (is_write ? source : sink)->access))
                     return false;
                 is_irregular |= kernel_is_irregular_access(source->access);

@@ -15,8 +15,8 @@ typedef enum {
     KERNEL_LAST_WRITE, /* the same, but some iterations do not write it */
     KERNEL_REDUCTION,
     KERNEL_EXTREMUM,
-    KERNEL_LOCATION, /* assigned along with an extremum */
-    KERNEL_SCRATCH,  /* an array that each iteration writes before it reads */
+    KERNEL_LOCATION,  /* assigned along with an extremum */
+    KERNEL_SCRATCH,   /* an array that each iteration writes before it reads */
     KERNEL_HISTOGRAM, /* an array reduction in copies of a known size */
     KERNEL_SCATTER,   /* an array whose elements, chosen by data, are only updated */
     KERNEL_KINDS,
@@ -42,7 +42,7 @@ typedef struct Kernel {
     const Node *statement;       /* of an extremum */
     const struct Kernel *leader; /* of a location */
     bool is_live;                /* a scratch array that may be read after the loop */
-    GPtrArray *updates; /* of a scatter: ElementUpdates */
+    GPtrArray *updates;          /* of a scatter: ElementUpdates */
 } Kernel;
 
 typedef struct {
@@ -52,7 +52,7 @@ typedef struct {
     GPtrArray *blockers;     /* the root's dependences that no kernel explains */
     GPtrArray *requirements; /* beyond the graph's */
     const Hazard *hazard;    /* an effect that binds the loop to one thread or one order */
-    GPtrArray *distinct; /* of AddressPair, to test before the loop; NULL if there are none */
+    GPtrArray *distinct;     /* of AddressPair, to test before the loop; NULL if there are none */
     bool allows_scatters;
 } Kernels;
 
@@ -94,7 +94,8 @@ bool kernels_find_distinct(Kernels *kernels);
 Node *kernel_closed_address(const Kernels *kernels, const Reference *reference);
 
 bool kernel_is_irregular_access(const Access *access);
-bool kernel_address_follows(const Loop *loop, const Access *access); /* it changes with the loop's iterations */
+bool kernel_address_follows(const Loop *loop,
+                            const Access *access); /* it changes with the loop's iterations */
 bool kernel_changes_state(const Program *program, const Node *code); /* other than errno */
 
 /* The one operation by which `code` updates the variable, if it does nothing else with it. */

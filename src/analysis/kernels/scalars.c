@@ -61,7 +61,8 @@ Operation kernel_update_operation(const Node *code, const Variable *variable)
 {
     Gated gated = gated_value(code, ir_use((Variable *)variable));
 
-    return gated.is_observed || gated.is_compared || variable->type->kind == TYPE_POINTER ? OP_NONE : gated.operation;
+    return gated.is_observed || gated.is_compared || variable->type->kind == TYPE_POINTER ? OP_NONE
+                                                                                          : gated.operation;
 }
 
 bool kernel_is_reduction(Kernels *kernels, Kernel *kernel)

@@ -12,7 +12,9 @@ static bool is_among(const Node *node, const void *variables)
 static void spread(const Node *node, GHashTable *varying, bool is_gated)
 {
     bool assigns = node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT;
-    Variable *variable = assigns ? node->child[0]->variable : node->kind == NODE_DEFINITION ? node->variable : NULL;
+    Variable *variable = assigns                         ? node->child[0]->variable
+                         : node->kind == NODE_DEFINITION ? node->variable
+                                                         : NULL;
 
     if (variable && (is_gated || ir_find(node, is_among, varying)))
         g_hash_table_add(varying, variable);
@@ -164,12 +166,14 @@ bool kernel_is_scatter(Kernels *kernels, Kernel *kernel)
         long highest = 0;
         if (!kernel_address_follows(graph->nest->root, access) ||
             (!polynomial_is_known(access->offset) &&
-             polynomial_is_constant(polynomial_bound(access->offset, true), &highest) && highest < SMALLEST_SCATTER))
+             polynomial_is_constant(polynomial_bound(access->offset, true), &highest) &&
+             highest < SMALLEST_SCATTER))
             return false;
         is_irregular |= kernel_is_irregular_access(access);
         needs_order |= !access->is_write || !kernel_closed_address(kernels, reference);
     }
-    return is_irregular && needs_order && !may_overlap_another(graph, array) && is_only_updated(kernels, kernel);
+    return is_irregular && needs_order && !may_overlap_another(graph, array) &&
+           is_only_updated(kernels, kernel);
 }
 
 static Kernel *kernel_of(const Kernels *kernels, const Slice *slice)

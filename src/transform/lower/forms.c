@@ -114,7 +114,8 @@ static void form_last_write(Writer *writer, const Kernel *kernel)
 
 static void form_reduction(Writer *writer, const Kernel *kernel)
 {
-    Node *part = per_chunk(writer, kernel->variable, forms_identity(kernel->operation, kernel->variable->type));
+    Node *part =
+        per_chunk(writer, kernel->variable, forms_identity(kernel->operation, kernel->variable->type));
 
     writer->forms->needs_fixed_chunks |= kernel->variable->type->kind == TYPE_FLOAT;
     g_ptr_array_add(writer->folds, kernel->cell ? fold_into(kernel->operation, kernel->cell, part)
@@ -288,8 +289,8 @@ static Node *for_each_bin(const Kernel *kernel, Variable *bin, Node *low, Node *
     return ir_counted_loop(bin, ir_binary(OP_DIVIDE, low, size), ir_binary(OP_DIVIDE, high, size), statement);
 }
 
-Node *forms_merge(Lowering *lowering, const Kernel *kernel, Variable *index, Node *count, Node *copy, Node *low,
-                  Node *high)
+Node *forms_merge(Lowering *lowering, const Kernel *kernel, Variable *index, Node *count, Node *copy,
+                  Node *low, Node *high)
 {
     Variable *bin = lowering_variable(lowering, "bin", &type_long);
     Node *fold = fold_into(kernel->operation, element_of(kernel, kernel->slice->array->base->code, bin),
@@ -298,13 +299,15 @@ Node *forms_merge(Lowering *lowering, const Kernel *kernel, Variable *index, Nod
     return ir_counted_loop(index, ir_long(0), count, for_each_bin(kernel, bin, low, high, fold));
 }
 
-/* Integers have a copy for each thread. Floats have one for each of the fixed chunks, which fixes their order. */
+/* Integers have a copy for each thread. Floats have one for each of the fixed chunks, which fixes their
+ * order. */
 static void form_histogram(Writer *writer, const Kernel *kernel)
 {
     Lowering *lowering = writer->lowering;
     const Type *type = element_type(kernel);
     bool is_float = type->kind == TYPE_FLOAT;
-    Node *count = is_float ? ir_code(&type_long, "heddle_fixed_chunks((unsigned long)%e)", work_trips(lowering->nest->root))
+    Node *count = is_float ? ir_code(&type_long, "heddle_fixed_chunks((unsigned long)%e)",
+                                     work_trips(lowering->nest->root))
                            : lowering_threads(lowering);
     Copies copies = allocate_copies(lowering, kernel, count);
     Variable *index = lowering_variable(lowering, "copy", &type_long),
@@ -314,14 +317,15 @@ static void form_histogram(Writer *writer, const Kernel *kernel)
 
     writer->forms->needs_fixed_chunks |= is_float;
     redirect(writer, kernel,
-             copy_of(&copies, is_float ? ir_code(&type_long, "%v.heddle_chunk", lowering->share) : lowering_thread(lowering)));
+             copy_of(&copies, is_float ? ir_code(&type_long, "%v.heddle_chunk", lowering->share)
+                                       : lowering_thread(lowering)));
     g_ptr_array_add(lowering->before,
                     ir_counted_loop(index, ir_long(0), count, for_each_bin(kernel, bin, low, high, clear)));
     g_ptr_array_add(lowering->merges, forms_merge(lowering, kernel, index, count, copy, low, high));
     if (!lowering->region->is_forced)
         g_ptr_array_insert(lowering->tests, (int)lowering->tests->len - 1,
-                           ir_code(&type_int, "(double)%e * %v * %d <= %e", count,
-                                   copies.stride, MAX(CYCLES_PER_MERGED_ELEMENT / type->size, 1),
+                           ir_code(&type_int, "(double)%e * %v * %d <= %e", count, copies.stride,
+                                   MAX(CYCLES_PER_MERGED_ELEMENT / type->size, 1),
                                    work_cycles(lowering->nest->root, lowering->nest)));
 }
 

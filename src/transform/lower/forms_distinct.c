@@ -1,4 +1,5 @@
-/* The test that indirect accesses of different iterations never meet: it lists their addresses, and compares. */
+/* The test that indirect accesses of different iterations never meet: it lists their addresses, and compares.
+ */
 #include "transform/lower/lowering.h"
 
 enum { CYCLES_PER_PAIR = 24 }; /* about four times what the test takes for an iteration */
@@ -28,9 +29,10 @@ void forms_test_distinct(Lowering *lowering)
     long least = CYCLES_PER_PAIR * (long)pairs->len;
     if (!lowering->region->is_forced) {
         if (lowering->nest->loops->len == 1 && root->cycles < (double)least)
-            lowering_fail(lowering, "testing that its indices are distinct would cost more than threads gain");
-        g_ptr_array_add(lowering->tests, ir_code(&type_int, "%e >= %d * (double)%e", work_cycles(root, lowering->nest),
-                                                 least, work_trips(root)));
+            lowering_fail(lowering,
+                          "testing that its indices are distinct would cost more than threads gain");
+        g_ptr_array_add(lowering->tests, ir_code(&type_int, "%e >= %d * (double)%e",
+                                                 work_cycles(root, lowering->nest), least, work_trips(root)));
     }
     GHashTable *lists = arena_table();
     GPtrArray *stores = arena_list(), *tests = arena_list();
@@ -38,12 +40,13 @@ void forms_test_distinct(Lowering *lowering)
         Variable *written = list_for(lowering, lists, pair->written, stores),
                  *other = list_for(lowering, lists, pair->other, stores);
         g_ptr_array_add(tests, ir_code(&type_int, "heddle_never_meet(%v, %d, %v, %d, %a)", written,
-                                       pair->written->type->element->size, other, pair->other->type->element->size,
-                                       work_trips(root)));
+                                       pair->written->type->element->size, other,
+                                       pair->other->type->element->size, work_trips(root)));
     }
-    g_ptr_array_add(lowering->tests, ir_code(&type_int, "__extension__({\n%n1;\n})",
-                                             ir_counted_loop(root->counter->code->variable, polynomial_code(root->first),
-                                                             polynomial_code(root->end), ir_block(stores))));
+    g_ptr_array_add(lowering->tests,
+                    ir_code(&type_int, "__extension__({\n%n1;\n})",
+                            ir_counted_loop(root->counter->code->variable, polynomial_code(root->first),
+                                            polynomial_code(root->end), ir_block(stores))));
     g_ptr_array_extend(lowering->tests, tests, NULL, NULL);
     g_ptr_array_add(lowering->checks, "the indices of different iterations are distinct");
 }

@@ -51,11 +51,10 @@ static Node *guarded_update(Scatterer *scatterer, long index, const ElementUpdat
                                        : address;
         statement = ir_rewrite(statement, to_element, (Node *[]){update->element, ir_dereference(moved)});
     }
-    Node *takes = ir_code(&type_int, "heddle_takes(&%v, %d, &%v, (unsigned long)%e, %v)", scatterer->turn, index,
-                          window, address, scatterer->loop.counter);
+    Node *takes = ir_code(&type_int, "heddle_takes(&%v, %d, &%v, (unsigned long)%e, %v)", scatterer->turn,
+                          index, window, address, scatterer->loop.counter);
     Node *notes = ir_code(&type_int, "heddle_notes(&%v, (unsigned long)%e)", window, address);
-    g_ptr_array_add(statements, ir_if(ir_use(scatterer->surveys),
-                                      ir_if(notes, statement, NULL),
+    g_ptr_array_add(statements, ir_if(ir_use(scatterer->surveys), ir_if(notes, statement, NULL),
                                       ir_if(takes, statement, NULL)));
     return statements->len > 1 ? ir_block(statements) : statements->pdata[0];
 }
@@ -80,7 +79,8 @@ static Node *take_arm(Node *node, void *data)
 {
     const Choice *choice = data;
 
-    return node->kind == NODE_IF && node->child[0]->variable == choice->condition ? node->child[choice->arm] : NULL;
+    return node->kind == NODE_IF && node->child[0]->variable == choice->condition ? node->child[choice->arm]
+                                                                                  : NULL;
 }
 
 static Node *turn_loop(const Scatterer *scatterer, Node *body, bool surveys)
@@ -96,17 +96,21 @@ static void add_target(const Scatterer *scatterer, const Kernel *kernel, long in
 {
     Lowering *lowering = scatterer->lowering;
     Variable *job = scatterer->job;
-    const char *identity = !may_copy(kernel) ? "HEDDLE_NEVER_COPIED" : kernel->operation == OP_BIT_AND ? "255" : "0";
+    const char *identity = !may_copy(kernel)                 ? "HEDDLE_NEVER_COPIED"
+                           : kernel->operation == OP_BIT_AND ? "255"
+                                                             : "0";
 
-    g_ptr_array_add(lowering->before, ir_code(NULL, "heddle_scatter_add(&%v, (unsigned long)%e, %d, %s);\n", job,
-                                              kernel->slice->array->base->code, element_type(kernel)->size, identity));
+    g_ptr_array_add(lowering->before,
+                    ir_code(NULL, "heddle_scatter_add(&%v, (unsigned long)%e, %d, %s);\n", job,
+                            kernel->slice->array->base->code, element_type(kernel)->size, identity));
     if (!may_copy(kernel))
         return;
     Variable *thread = lowering_variable(lowering, "thread", &type_long);
     Node *copied = ir_code(&type_long, "%v.heddle_target[%d].heddle_copied", job, index);
     g_ptr_array_add(lowering->merges,
                     forms_merge(lowering, kernel, thread, ir_code(&type_long, "%v.heddle_threads", job),
-                                ir_code(type_pointer_to(&type_long), "heddle_scatter_copy_of(&%v, %d, %v)", job, index, thread),
+                                ir_code(type_pointer_to(&type_long), "heddle_scatter_copy_of(&%v, %d, %v)",
+                                        job, index, thread),
                                 ir_code(&type_long, "%e.heddle_low", copied),
                                 ir_code(&type_long, "%e.heddle_high", copied)));
 }
@@ -121,8 +125,8 @@ static void frame_job(const Scatterer *scatterer)
 
     g_ptr_array_add(lowering->declarations, ir_code(NULL, "%D;\n", job));
     g_ptr_array_add(lowering->tests, ir_code(&type_int, "heddle_scatter_open(&%v, %d, %a, %a, %a)", job,
-                                             (long)lowering->region->original->span.line, scatterer->loop.first,
-                                             scatterer->loop.end, work));
+                                             (long)lowering->region->original->span.line,
+                                             scatterer->loop.first, scatterer->loop.end, work));
     g_ptr_array_add(lowering->checks, "chunks of iterations mostly update elements of their own");
     each (Kernel, kernel, scatterer->kernels)
         add_target(scatterer, kernel, kernel_index);
@@ -146,8 +150,9 @@ Node *forms_scatter(Lowering *lowering, Forms *forms, LoopSpec loop)
         long index = scatterer.kernels->len;
         if (kernel->kind != KERNEL_SCATTER)
             continue;
-        Variable *window = lowering_constant(lowering, forms->chunk_start, arena_printf("%s_window", kernel->variable->name),
-                                             ir_code(&window_type, "%v.heddle_windows[%d]", turn, index));
+        Variable *window =
+            lowering_constant(lowering, forms->chunk_start, arena_printf("%s_window", kernel->variable->name),
+                              ir_code(&window_type, "%v.heddle_windows[%d]", turn, index));
         g_ptr_array_add(scatterer.kernels, kernel);
         g_ptr_array_add(scatterer.windows, window);
         g_ptr_array_add(noted, ir_code(NULL, "heddle_noted(&%v, %d, %v);\n", turn, index, window));
@@ -156,14 +161,15 @@ Node *forms_scatter(Lowering *lowering, Forms *forms, LoopSpec loop)
     forms_add(lowering, forms);
     frame_job(&scatterer);
 
-    Node *results = forms->chunk_end->len
-                        ? ir_if(ir_code(&type_int, "%v.heddle_counts", turn), ir_block(forms->chunk_end), NULL)
-                        : NULL;
+    Node *results = forms->chunk_end->len ? ir_if(ir_code(&type_int, "%v.heddle_counts", turn),
+                                                  ir_block(forms->chunk_end), NULL)
+                                          : NULL;
     if (forms->needs_fixed_chunks)
         lowering_fail(lowering, "whether its float sums are reordered would depend on earlier runs");
     return ir_code(NULL,
                    "{\n%D;\nfor (heddle_first_turn(&%v, &%v, &%v); heddle_next_turn(&%v, &%v);) {\n%l"
                    "if (%v.heddle_surveys) {\n%n%l} else {\n%n%n}\n}\n}\n",
                    turn, turn, share, scatterer.job, turn, share, forms->chunk_start, turn,
-                   turn_loop(&scatterer, forms->body, true), noted, turn_loop(&scatterer, forms->body, false), results);
+                   turn_loop(&scatterer, forms->body, true), noted, turn_loop(&scatterer, forms->body, false),
+                   results);
 }

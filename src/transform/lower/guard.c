@@ -56,7 +56,8 @@ static Node *enough_work(Lowering *lowering, Node *work)
                 condition, ir_binary(OP_GREATER_EQUAL, work_trips(minimum->loop), ir_long(minimum->trips)));
     }
     if (lowering->changes_rounding)
-        return polyhedra_both(condition, ir_code(&type_int, "%e >= (double)HEDDLE_LEAST_WORK && heddle_available()", work));
+        return polyhedra_both(
+            condition, ir_code(&type_int, "%e >= (double)HEDDLE_LEAST_WORK && heddle_available()", work));
     if (lowering->team && !guard_gains_alone(region))
         return polyhedra_both(condition, ir_code(&type_int, "heddle_pays(%a)", work));
     if (!region->is_forced)

@@ -24,7 +24,7 @@ typedef struct {
     GPtrArray *merges;                /* statements that gather the team's results */
     Node *barriers;                   /* how many the team will meet, as a double */
     GHashTable *vector_types;
-    GHashTable *expanded; /* a variable, to what stands for it */
+    GHashTable *expanded;  /* a variable, to what stands for it */
     bool changes_rounding; /* so the number of threads must not decide which version runs */
 } Lowering;
 
@@ -78,9 +78,10 @@ bool forms_rewrite_code(const Kernels *kernels);
 void forms_add(Lowering *lowering, Forms *forms);
 Node *forms_identity(Operation operation, const Type *type);
 
-/* Folds into the array `count` copies of its bytes from `low` to `high`; `copy` is the one numbered `index`. */
-Node *forms_merge(Lowering *lowering, const Kernel *kernel, Variable *index, Node *count, Node *copy, Node *low,
-                  Node *high);
+/* Folds into the array `count` copies of its bytes from `low` to `high`; `copy` is the one numbered `index`.
+ */
+Node *forms_merge(Lowering *lowering, const Kernel *kernel, Variable *index, Node *count, Node *copy,
+                  Node *low, Node *high);
 
 /* forms_scatter.c, forms_distinct.c. The first adds the other forms itself, and gives the shared loop. */
 Node *forms_scatter(Lowering *lowering, Forms *forms, LoopSpec loop);
