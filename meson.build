@@ -36,6 +36,6 @@ subdir('src/cli')
 executable('heddle', cli_sources, dependencies: heddle_core,
   c_args: '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()))
 executable('heddle-analyze', analyze_main, dependencies: [heddle_core, dependency('threads')])
-custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'])
+custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'], build_by_default: true)
 
 subdir('tests')
