@@ -214,7 +214,7 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
         decide_site(&decider, site);
     polyhedra_stop();
     if (!request->plan && !request->is_forced)
-        nesting_drop_inner_regions(unit, decider.decision->accounts);
+        nesting_drop_idle_regions(unit, decider.decision->accounts);
     record_plan(&decider);
     return decider.decision;
 }

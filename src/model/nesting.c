@@ -2,6 +2,8 @@
 
 #include "ir/walk.h"
 
+static const double GUESSED_TRIPS = 100, GUESSED_ROUNDS = 10, SLIGHT_SHARE = 0.01;
+
 static void visit(const Node *node, GHashTable *shared, GHashTable *reached);
 
 static void reach(const Function *function, GHashTable *shared, GHashTable *reached)
@@ -28,38 +30,90 @@ static bool is_only_shared(const Account *account)
     return account->verdict == VERDICT_PARALLEL;
 }
 
-void nesting_drop_inner_regions(const Unit *unit, const GPtrArray *accounts)
+/* The functions that some call from outside all shared loops can reach, and those that any call can. */
+static void find_callees(const Unit *unit, GHashTable *shared, GHashTable *outside, GHashTable *anywhere)
 {
-    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) outside = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) anywhere = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) nothing = g_hash_table_new(NULL, NULL);
 
-    each (Account, account, accounts)
-        if (account->verdict == VERDICT_PARALLEL)
-            g_hash_table_add(shared, (void *)account->loop);
     each (Function, function, unit->functions)
         if (function->is_address_taken || (function->is_external && (!unit->dialect.is_whole_program ||
                                                                      g_str_equal(function->name, "main")))) {
             reach(function, shared, outside);
             reach(function, nothing, anywhere);
         }
+}
+
+static double trips_of(const Node *loop)
+{
+    const Node *condition = loop->child[LOOP_CONDITION];
+    bool is_bounded = condition && condition->kind == NODE_BINARY &&
+                      (condition->operation == OP_LESS || condition->operation == OP_LESS_EQUAL);
+    const Node *bound = is_bounded ? ir_strip_casts(condition->child[1]) : NULL;
+
+    if (ir_is_macro_wrapper(loop))
+        return 1;
+    return bound && bound->kind == NODE_INTEGER ? (double)MAX(bound->value, 1)
+           : loop->kind == NODE_FOR             ? GUESSED_TRIPS
+                                                : GUESSED_ROUNDS;
+}
+
+/* The nodes that run outside shared loops. Each of those gets its own weight in `weights`. */
+static double weigh(const Node *node, double visits, GHashTable *shared, GHashTable *weights)
+{
+    double weight = visits;
+
+    if (ir_is_loop(node))
+        visits *= trips_of(node);
+    each_child (child, node)
+        weight += weigh(child, visits, shared, weights);
+    if (!g_hash_table_contains(shared, node))
+        return weight;
+    g_hash_table_insert(weights, (void *)node, arena_copy(&weight));
+    return 0;
+}
+
+static bool is_light(const Node *loop)
+{
+    const Node *body = loop->child[LOOP_BODY];
+
+    return !ir_find_kind(body, NODE_CALL) && !ir_find_kind(body, NODE_FOR) && !ir_find_kind(body, NODE_WHILE);
+}
+
+void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
+{
+    GHashTable *shared = arena_table(), *outside = arena_table(), *anywhere = arena_table(),
+               *weights = arena_table();
+    const Function *weighed = NULL;
     const Account *dropped = NULL;
+    double sequential = 0;
+
+    each (Account, account, accounts)
+        if (account->verdict == VERDICT_PARALLEL)
+            g_hash_table_add(shared, (void *)account->loop);
+    find_callees(unit, shared, outside, anywhere);
     each (Account, account, accounts) {
         if (account->verdict == VERDICT_INSIDE && dropped) {
             account->verdict = VERDICT_UNPROFITABLE;
             account->action = dropped->action;
+            continue;
         }
-        if (account->verdict == VERDICT_INSIDE || account->verdict == VERDICT_UNPROFITABLE)
-            continue;
         dropped = NULL;
-        if (!is_only_shared(account) || g_hash_table_contains(outside, account->function) ||
-            !g_hash_table_contains(anywhere, account->function))
+        if (!is_only_shared(account))
             continue;
-        *account = (Account){
-            account->function, account->loop,        account->name,
-            account->computes, VERDICT_UNPROFITABLE, "sequential: only parallel loops call its function",
-            arena_list(),      arena_list(),         .obstacles = arena_list()};
+        if (account->function != weighed)
+            sequential = weigh((weighed = account->function)->body, 1, shared, weights);
+        const char *reason = NULL;
+        if (!g_hash_table_contains(outside, account->function) &&
+            g_hash_table_contains(anywhere, account->function))
+            reason = "sequential: only parallel loops call its function";
+        else if (is_light(account->loop) &&
+                 *(double *)g_hash_table_lookup(weights, account->loop) < SLIGHT_SHARE * sequential)
+            reason = "sequential: it is slight beside its function's sequential loops";
+        if (!reason)
+            continue;
+        *account = (Account){account->function, account->loop,        account->name,
+                             account->computes, VERDICT_UNPROFITABLE, reason,
+                             arena_list(),      arena_list(),         .obstacles = arena_list()};
         dropped = account;
     }
 }

@@ -1,7 +1,10 @@
-/* nesting.h: a function that only threads call gains nothing from starting threads itself. */
+/* nesting.h: loops whose threads could gain nothing where they stand, and whose tests would still cost.
+ *
+ * These are the loops of a function that only threads call, and slight loops
+ * beside heavy ones that stay sequential. */
 #pragma once
 
 #include "model/decide.h"
 
-/* Puts back, as written, the loops of such functions that are only shared. */
-void nesting_drop_inner_regions(const Unit *unit, const GPtrArray *accounts);
+/* Puts those loops back as written, unless they gain on one thread too. */
+void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts);

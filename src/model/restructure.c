@@ -9,7 +9,7 @@ enum {
     STRIP = 256,
     TRANSPOSED_TILE = 32
 };
-static const double HEAVY_SHARE = 0.15, COVERED_SHARE = 0.8;
+static const double HEAVY_SHARE = 0.15, COVERED_SHARE = 0.8, HOISTED_SHARE = 0.97;
 
 static double weight_of(const GPtrArray *references)
 {
@@ -349,7 +349,7 @@ static bool reschedule(Planning *planning)
     return true;
 }
 
-static bool is_covered(const Region *region)
+static double shared_share(const Region *region)
 {
     GPtrArray *leaves = band_leaves(region->schedule->root);
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
@@ -359,7 +359,7 @@ static bool is_covered(const Region *region)
         for (const Band *loop = leaf->parent; loop; loop = loop->parent)
             if (loop->marks.sharing && g_hash_table_add(groups, leaf->group))
                 covered += weight_of(leaf->group->references);
-    return covered >= COVERED_SHARE * total_weight(region->graph);
+    return covered / total_weight(region->graph);
 }
 
 const Region *restructure(const Region *region, bool is_independent)
@@ -381,5 +381,14 @@ const Region *restructure(const Region *region, bool is_independent)
     if (!is_independent && region->graph->nest->loops->len > 1)
         reschedule(&planning);
     plan_all(&planning);
-    return is_covered(planning.region) && (planning.gains || !is_independent) ? planning.region : NULL;
+    const Band *root = planning.region->schedule->root;
+    if (root->kind != BAND_LOOP || root->marks.sharing || root->tile_size)
+        return shared_share(planning.region) >= COVERED_SHARE && (planning.gains || !is_independent)
+                   ? planning.region
+                   : NULL;
+
+    /* A team around a sequential loop only saves the starting of others. The loops inside have more forms on
+     * their own, and those of callees are planned there anyway. */
+    bool is_inlined = region->steps->len && g_str_equal(((char **)region->steps->pdata[0])[0], "inline");
+    return shared_share(planning.region) >= HOISTED_SHARE && !is_inlined ? planning.region : NULL;
 }

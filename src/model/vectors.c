@@ -17,25 +17,37 @@ static GPtrArray *references_in(const Graph *graph, const Loop *loop)
     return references;
 }
 
-static void find_widest(const Node *node, long *float_size, long *integer_size)
-{
-    bool computes = node->kind == NODE_BINARY || node->kind == NODE_ASSIGN || node->kind == NODE_CALL;
+typedef struct {
+    int narrow, wide; /* operations on up to four bytes, and on eight */
+    bool compares_wide;
+} Widths;
 
-    if (computes && node->type->kind == TYPE_FLOAT)
-        *float_size = MAX(*float_size, node->type->size);
-    if (node->kind == NODE_ASSIGN && node->type->kind == TYPE_INTEGER)
-        *integer_size = MAX(*integer_size, node->type->size);
+/* Subscripts are computed once for all lanes, so they do not count. */
+static void count_widths(const Node *node, Widths *widths)
+{
+    bool computes = (node->kind == NODE_BINARY || node->kind == NODE_ASSIGN || node->kind == NODE_CALL) &&
+                    type_is_scalar(node->child[node->count - 1]->type);
+
+    if (computes) {
+        bool is_wide = node->child[node->count - 1]->type->size > type_int.size;
+        *(is_wide ? &widths->wide : &widths->narrow) += 1;
+        widths->compares_wide |= is_wide && node->operation >= OP_LESS && node->operation <= OP_NOT_EQUAL &&
+                                 node->child[0]->type->kind == TYPE_FLOAT;
+    }
     each_child (child, node)
-        find_widest(child, float_size, integer_size);
+        if (node->kind != NODE_INDEX && (!ir_is_loop(node) || child_index == LOOP_BODY))
+            count_widths(child, widths);
 }
 
+/* Compilers split arithmetic on a vector that is too wide for the target well, but not comparisons. */
 int vectors_lanes(const Region *region, const Node *code)
 {
-    long float_size = 0, integer_size = type_int.size;
+    Widths widths = {0};
 
-    find_widest(code, &float_size, &integer_size);
-    return (int)MAX(region->program->unit->dialect.vector_bytes / (float_size ? float_size : integer_size),
-                    2);
+    count_widths(code, &widths);
+    bool is_narrow = !widths.compares_wide && widths.narrow > 3 * widths.wide;
+    return (int)MAX(
+        region->program->unit->dialect.vector_bytes / (is_narrow ? type_int.size : type_long.size), 2);
 }
 
 VectorShape vectors_shape(G_GNUC_UNUSED const Region *region, const Node *code, int lanes, double share)

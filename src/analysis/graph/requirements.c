@@ -26,6 +26,22 @@ static isl_set *busy(Graph *graph)
     return isl_set_copy(result);
 }
 
+/* isl takes a product of invariants for a parameter of its own, but in real work it exceeds its factors. */
+static isl_set *with_large_products(Graph *graph, isl_set *set)
+{
+    each (Symbol, symbol, graph->nest->symbols)
+        for (int index = 0;
+             symbol->kind == SYMBOL_INVARIANT && symbol->operand && index < symbol->operand->term[0].degree;
+             index++) {
+            const Polynomial *factor = polynomial_symbol(symbol->operand->term[0].factor[index]);
+            const Polynomial *excess = polynomial_subtract(symbol->operand, polynomial_scale(factor, 2));
+            if (symbol->operand->term[0].factor[index]->is_parameter)
+                set = isl_set_intersect(
+                    set, isl_set_params(isl_pw_aff_nonneg_set(polyhedra_value(graph->nest, excess, 0))));
+        }
+    return set;
+}
+
 isl_set *requirement_avoiding(Graph *graph, isl_set *violation, isl_set *context)
 {
     g_autoptr(isl_set) facts = isl_set_intersect(polyhedra_facts(violation), extent_context(graph));
@@ -37,7 +53,7 @@ isl_set *requirement_avoiding(Graph *graph, isl_set *violation, isl_set *context
     g_autoptr(isl_set) good = isl_set_coalesce(isl_set_complement(isl_set_remove_divs(isl_set_copy(bad))));
     isl_set *working =
         isl_set_intersect(isl_set_intersect(busy(graph), isl_set_copy(running)), isl_set_copy(facts));
-    if (polyhedra_is_empty(isl_set_intersect(working, isl_set_copy(good))))
+    if (polyhedra_is_empty(isl_set_intersect(with_large_products(graph, working), isl_set_copy(good))))
         return NULL;
 
     /* The cases in which some loop is empty are not worth a test, if leaving them out is safe. */

@@ -205,6 +205,20 @@ static Node *branch_code(Vectorizer *vectorizer, Node *branch)
     return ir_code(NULL, "if (__builtin_expect(%a, 1)) {\n%n} else {\n%n}\n", all, together, apart);
 }
 
+/* `a = b = c` and `a, b` as two statements; NULL for anything else. */
+static Node *unchained(Node *expression)
+{
+    if (expression->kind == NODE_BINARY && expression->operation == OP_COMMA)
+        return ir_node(NODE_BLOCK, NULL, 2, ir_node(NODE_EVALUATE, NULL, 1, expression->child[0]),
+                       ir_node(NODE_EVALUATE, NULL, 1, expression->child[1]));
+    Node *inner = expression->kind == NODE_ASSIGN ? expression->child[1] : NULL;
+    if (!inner || inner->kind != NODE_ASSIGN || !inner->child[0]->variable ||
+        ir_mentions(expression->child[0], inner->child[0]->variable))
+        return NULL;
+    return ir_node(NODE_BLOCK, NULL, 2, ir_node(NODE_EVALUATE, NULL, 1, inner),
+                   ir_node(NODE_EVALUATE, NULL, 1, ir_with_child(expression, 1, inner->child[0])));
+}
+
 static Node *statement_code(Vectorizer *vectorizer, Node *node)
 {
     if (!differs(vectorizer, node) && !runs_by_lanes(vectorizer, node))
@@ -224,6 +238,8 @@ static Node *statement_code(Vectorizer *vectorizer, Node *node)
     case NODE_IF:
         return branch_code(vectorizer, node);
     case NODE_EVALUATE:
+        if ((value = unchained(node->child[0])))
+            return statement_code(vectorizer, value);
         value = assigned_value(node->child[0]);
         return value ? store(vectorizer, node->child[0]->child[0], vector_value(vectorizer, value))
                      : each_lane(vectorizer, node);

@@ -184,20 +184,25 @@ static Node *exactly(Node *scalar)
     return cast;
 }
 
-static Node *by_lanes(Vectorizer *vectorizer, Node *expression)
+static Node *list_of_lanes(Vectorizer *vectorizer, Node *expression)
 {
     const Type *type = vector_type(vectorizer, expression->type);
     Node *list = ir_code(type, "%a", vector_lane(vectorizer, exactly(expression), 0));
 
     for (int lane = 1; lane < vectorizer->lanes; lane++)
         list = ir_code(type, "%e, %a", list, vector_lane(vectorizer, exactly(expression), lane));
+    return ir_code(type, "(__extension__(%t){%e})", type, list);
+}
+
+static Node *by_lanes(Vectorizer *vectorizer, Node *expression)
+{
     if (vector_varies(vectorizer, expression)) {
         double cost = ir_find_kind(expression, NODE_CALL) ? 40
                       : ir_is_lvalue(expression)          ? 1
                                                           : ir_size(expression) / 3.0;
         charge(vectorizer, cost, (cost + 0.7) * vectorizer->lanes);
     }
-    return ir_code(type, "(__extension__(%t){%e})", type, list);
+    return list_of_lanes(vectorizer, expression);
 }
 
 static Node *operand(Vectorizer *vectorizer, Node *expression)
@@ -211,6 +216,26 @@ static Node *convert(Vectorizer *vectorizer, Node *vector, const Type *type)
         return vector;
     charge(vectorizer, 0.5, 1.5);
     return ir_code(type, "__builtin_convertvector(%a, %t)", vector, type);
+}
+
+/* gcc converts lane by lane where sizes differ more than twofold. It does widen a list of loads at once. */
+static Node *cast_value(Vectorizer *vectorizer, Node *cast)
+{
+    static const Type steps[] = {{TYPE_INTEGER, "short", .size = 2, .is_signed = true},
+                                 {TYPE_INTEGER, "int", .size = 4, .is_signed = true}};
+    Node *value = cast->child[0];
+    long from = value->type->size, to = cast->type->size;
+
+    if (to > from && from < type_int.size && cast->type->kind == TYPE_INTEGER && ir_is_lvalue(value) &&
+        !value->variable && vector_place(vectorizer, value)) {
+        charge(vectorizer, 1, 1);
+        return list_of_lanes(vectorizer, cast);
+    }
+    if (MAX(from, to) <= 2 * MIN(from, to) &&
+        (value->type->kind == cast->type->kind || MIN(from, to) >= type_int.size))
+        return convert(vectorizer, vector_value(vectorizer, value), vector_type(vectorizer, cast->type));
+    const Type *between = &steps[MAX(from, to) > type_int.size || cast->type->kind != value->type->kind];
+    return vector_value(vectorizer, ir_node(NODE_CAST, cast->type, 1, ir_node(NODE_CAST, between, 1, value)));
 }
 
 static Node *operate(Operation operation, const Type *type, Node *left, Node *right)
@@ -317,7 +342,7 @@ Node *vector_value(Vectorizer *vectorizer, Node *node)
     case NODE_CAST:
         if (!vector_can_hold(node->child[0]->type) || node->child[0]->variable == vectorizer->counter)
             break;
-        return convert(vectorizer, vector_value(vectorizer, node->child[0]), type);
+        return cast_value(vectorizer, node);
     case NODE_UNARY:
         if (node->operation == OP_NOT)
             return operate(OP_NEGATE, type, mask_of(vectorizer, node, node->type->size), NULL);
