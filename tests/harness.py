@@ -79,7 +79,7 @@ def is_threaded(path):
 
 
 def compare(source, scratch, *, flags=("-O2",), arguments=(), stdin=b"", compiler=GCC, plan=None, races=False,
-            program=HEDDLE):
+            program=HEDDLE, forced_schedules=SCHEDULES):
     """Builds a C file as written and with heddle, by default and forced, and asserts that status, stdout and
     stderr agree on 1, 2 and 5 threads and with the chunks in reverse. With `races`, a forced build by clang
     must also be clean under ThreadSanitizer. Returns a Threaded."""
@@ -97,7 +97,8 @@ def compare(source, scratch, *, flags=("-O2",), arguments=(), stdin=b"", compile
     default = build("default", stand_in, {"HEDDLE_CC": compiler})
     forced = build("forced", stand_in, {"HEDDLE_CC": compiler, **FORCE})
     for path in [forced] if default.read_bytes() == forced.read_bytes() else [default, forced]:
-        for schedule in SCHEDULES if is_threaded(path) else SCHEDULES[:1]:
+        schedules = forced_schedules if path == forced else SCHEDULES
+        for schedule in schedules if is_threaded(path) else SCHEDULES[:1]:
             assert behave(path, schedule) == wanted, f"the {path.name} build differs with {schedule}"
     if races:
         checked = build("checked", [*stand_in, "-g", "-fsanitize=thread"], {"HEDDLE_CC": CLANG, **FORCE})

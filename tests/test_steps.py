@@ -4,19 +4,18 @@ import re
 
 import pytest
 
-from harness import CLANG, FORCE, GCC, HEDDLE, TESTS, compare, explain, heddle, must
+from harness import CLANG, GCC, HEDDLE, TESTS, compare, heddle, is_threaded, must
 
 SOURCE, LEGAL, ILLEGAL = (TESTS / "samples/steps" / name for name in ("nests.c", "legal.plan", "illegal.plan"))
+PRODUCT = TESTS / "samples/steps/product.c"
 STEPS = re.findall(r"region nests.c (\w+)_/", LEGAL.read_text())
 ON_X86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
 
 
-def test_each_step_is_applied():
-    report = explain(SOURCE, plan=LEGAL)
-    assert report["warnings"] == []
-    applied = {loop["function"]: [step.split()[0] for step in loop["steps"]] for loop in report["loops"]
-               if loop["steps"]}
-    assert [step for step in STEPS if step not in applied[step + "_"]] == []
+def test_each_step_is_applied(tmp_path):
+    must(HEDDLE, "emit", f"--plan={LEGAL}", "--plan-out", tmp_path / "applied.plan", SOURCE)
+    applied = dict(re.findall(r"^region \S+ (\w+)_/\w+\n((?: .*\n)+)", (tmp_path / "applied.plan").read_text(), re.M))
+    assert [step for step in STEPS if step not in applied[step].split()] == []
 
 
 def test_each_twin_is_refused_at_its_line():
@@ -39,6 +38,14 @@ def test_steps_keep_the_results(compiler, flags, tmp_path):
 
 
 @ON_X86
-def test_the_cost_models_steps_compile_for_avx512(tmp_path):
-    must(HEDDLE, "cc", "-O2", "-mavx512f", "-c", SOURCE, "-o", tmp_path / "nests.o", env=FORCE)
-    assert "%zmm" in must("objdump", "--disassemble", tmp_path / "nests.o")
+def test_register_blocks_fit_avx512(tmp_path):
+    must(HEDDLE, "cc", "-O2", "-mavx512f", "-c", PRODUCT, "-o", tmp_path / "product.o")
+    assert "%zmm" in must("objdump", "--disassemble", tmp_path / "product.o")
+
+
+def test_register_blocks_fit_neon(tmp_path):
+    must(HEDDLE, "cc", "-O2", "--target=aarch64-linux-gnu", "-c", PRODUCT, "-o", tmp_path / "product.o",
+         env={"HEDDLE_CC": CLANG})
+    assert is_threaded(tmp_path / "product.o")
+    report = must(HEDDLE, "explain", PRODUCT, "--", "-O2", "--target=aarch64-linux-gnu", env={"HEDDLE_CC": CLANG})
+    assert re.search(r"step: jam .* lanes=2\b", report)

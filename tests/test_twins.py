@@ -26,7 +26,7 @@ def test_twins_are_parallel_by_default(name):
 
 @pytest.mark.parametrize("name", FILES)
 def test_twins_pass_their_run_time_checks(name, tmp_path):
-    must(HEDDLE, "cc", "-O1", TWINS / name, TWINS / "marker.c", "-Wl,--wrap=GOMP_parallel", "-lgomp", "-lm",
+    must(HEDDLE, "cc", "-O2", TWINS / name, TWINS / "marker.c", "-Wl,--wrap=GOMP_parallel", "-lgomp", "-lm",
          "-o", tmp_path / "marked", env={"HEDDLE_CC": "gcc", **FORCE})
     threaded = re.findall(r"\*(\w+)", must(tmp_path / "marked", env={"OMP_NUM_THREADS": "2"}))
     assert threaded == twins_in(TWINS / name)
