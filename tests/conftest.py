@@ -14,6 +14,7 @@ def project(tmp_path, monkeypatch):
     (tmp_path / "temporary").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setitem(ENVIRONMENT, "TMPDIR", str(tmp_path / "temporary"))
+    monkeypatch.setitem(ENVIRONMENT, "HEDDLE_CACHE", str(tmp_path / "cache"))
     write({"kernel.c": KERNEL, "main.c": MAIN})
     yield tmp_path / "project"
     assert not list((tmp_path / "temporary").glob("heddle*"))

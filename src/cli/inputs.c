@@ -12,6 +12,7 @@ void inputs_clear(Inputs *inputs)
 {
     g_clear_pointer(&inputs->compilations, g_ptr_array_unref);
     g_clear_pointer(&inputs->plan, plan_free);
+    g_clear_pointer(&inputs->database, g_free);
 }
 
 /* Copies the words before any `--`, and points `flags` at those after it. */
@@ -36,6 +37,8 @@ static int find_compilations(Inputs *inputs, char **words, char **flags, const c
         return command_misused(words[0], "no C file was given");
     inputs->compilations =
         database ? database_read(database, files, &error) : database_of_files(files, flags);
+    inputs->is_from_database = database != NULL;
+    inputs->database = database ? g_canonicalize_filename(database, NULL) : settings_project();
     return error ? command_fail(error->message) : STATUS_DONE;
 }
 
@@ -73,15 +76,14 @@ int inputs_read(Inputs *inputs, char **words, const char *summary, const GOption
     return status;
 }
 
-/* With no -O, heddle would have nothing to show; so these commands take -O2 for granted. */
-static char **flags_of(const Arguments *arguments)
+/* NULL unless there are several files that share their flags. */
+static char **companions_of(const Inputs *inputs)
 {
-    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 
-    if (!arguments_find(arguments, "-O*"))
-        g_strv_builder_add(flags, "-O2");
-    arguments_append(flags, arguments, ROLE_FLAG);
-    return g_strv_builder_end(flags);
+    each (const Compilation, compilation, inputs->compilations)
+        g_strv_builder_add(paths, compilation->path);
+    return inputs->compilations->len > 1 && !inputs->is_from_database ? g_strv_builder_end(paths) : NULL;
 }
 
 Analysis *inputs_analyze(const Inputs *inputs, const Compilation *compilation, AnalysisPurpose purpose)
@@ -93,19 +95,27 @@ Analysis *inputs_analyze(const Inputs *inputs, const Compilation *compilation, A
         return analysis_failed(
             g_strdup_printf("%s: heddle changes nothing under %s", compilation->path, option));
 
-    g_auto(GStrv) flags = flags_of(compilation->arguments);
+    g_auto(GStrv) flags = arguments_optimizing_flags(compilation->arguments);
     g_auto(GStrv) compiler = compiler_find(compilation->compiler, &error);
     g_autoptr(Scratch) scratch = compiler ? scratch_open(&error) : NULL;
     if (!scratch)
         return analysis_failed(g_strdup(error->message));
 
+    g_auto(GStrv) companions = companions_of(inputs);
+    g_autofree char *cache = companions || inputs->database ? settings_cache() : NULL;
     AnalysisRequest request = {.purpose = purpose,
                                .path = compilation->path,
                                .folder = compilation->folder,
                                .flags = flags,
                                .compiler = compiler,
-                               .plan_path = inputs->plan ? inputs->plan->path : NULL};
-    return analysis_run(&request, scratch);
+                               .plan_path = inputs->plan ? inputs->plan->path : NULL,
+                               .companions = companions,
+                               .database = inputs->database,
+                               .cache = cache};
+    Analysis *analysis = analysis_run(&request, scratch);
+    if (compilation == inputs->compilations->pdata[0])
+        analysis_print_warning(analysis);
+    return analysis;
 }
 
 static bool is_lost(const Inputs *inputs, const PlanRegion *region)

@@ -7,6 +7,8 @@
 typedef struct {
     GPtrArray *compilations; /* of Compilation */
     Plan *plan;              /* NULL lets the cost model decide */
+    char *database;          /* that of -p or of HEDDLE_PROJECT; or NULL */
+    bool is_from_database;   /* -p gave the compilations */
 } Inputs;
 
 void inputs_clear(Inputs *inputs);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,9 +22,16 @@ Analysis *analysis_failed(char *failure)
     return analysis;
 }
 
+void analysis_print_warning(const Analysis *analysis)
+{
+    if (analysis->warning)
+        fprintf(stderr, "heddle: warning: %s; HEDDLE_PROJECT is ignored\n", analysis->warning);
+}
+
 void analysis_free(Analysis *analysis)
 {
     g_free(analysis->failure);
+    g_free(analysis->warning);
     g_bytes_unref(analysis->text);
     json_decref(analysis->loops);
     json_decref(analysis->charts);
@@ -55,10 +63,11 @@ static bool check_source(const char *path, GError **error)
 static bool write_request(const AnalysisRequest *request, const char *exchange, GError **error)
 {
     g_autofree char *path = g_build_filename(exchange, EXCHANGE_REQUEST, NULL);
-    g_autoptr(GVariant) packed =
-        g_variant_new(EXCHANGE_REQUEST_FORMAT, request->purpose, request->path,
-                      request->folder ? request->folder : "", request->flags, request->compiler,
-                      request->plan_path ? request->plan_path : "", request->is_whole_program);
+    g_autoptr(GVariant) packed = g_variant_new(
+        EXCHANGE_REQUEST_FORMAT, request->purpose, request->path, request->folder ? request->folder : "",
+        request->flags, request->compiler, request->plan_path ? request->plan_path : "",
+        request->is_whole_program, request->companions ? request->companions : (char *[]){NULL},
+        request->database ? request->database : "", request->cache ? request->cache : "");
 
     g_mkdir(exchange, 0700);
     return scratch_write(path, g_variant_get_data(packed), g_variant_get_size(packed), error);
@@ -73,6 +82,13 @@ static char *read_part(const char *exchange, const char *name, size_t *length)
     return contents;
 }
 
+static bool has_part(const char *exchange, const char *name)
+{
+    g_autofree char *contents = read_part(exchange, name, NULL);
+
+    return contents != NULL;
+}
+
 static Analysis *read_answer(const char *exchange)
 {
     Analysis *analysis = g_new0(Analysis, 1);
@@ -84,6 +100,9 @@ static Analysis *read_answer(const char *exchange)
     char *text = read_part(exchange, EXCHANGE_TEXT, &length);
 
     analysis->failure = read_part(exchange, EXCHANGE_FAILURE, NULL);
+    analysis->warning = read_part(exchange, EXCHANGE_WARNING, NULL);
+    analysis->only_offers = has_part(exchange, EXCHANGE_ONLY_OFFERS);
+    analysis->has_premises = has_part(exchange, EXCHANGE_PREMISES);
     analysis->text = text ? g_bytes_new_take(text, length) : NULL;
     analysis->loops = json_load_file(loops, 0, NULL);
     analysis->charts = json_load_file(charts, 0, NULL);

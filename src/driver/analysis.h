@@ -25,21 +25,30 @@ typedef struct {
     char **flags;       /* as in FrontRequest */
     char **compiler;    /* as in FrontRequest */
     const char *plan_path; /* NULL lets the cost model decide */
-    bool is_whole_program;
+    bool is_whole_program; /* with its companions */
+
+    /* The rest of its project. Text for people relies on no other file, since any may be edited later. */
+    char **companions;    /* the C files that are compiled with the same flags, perhaps itself too; or NULL */
+    const char *database; /* a compile_commands.json by its absolute path; or NULL */
+    const char *cache;    /* an absolute folder for what is learnt of them; NULL leaves the project aside */
 } AnalysisRequest;
 
 typedef struct {
-    char *failure;   /* why the file stays as written, starting with its place; NULL if it was analyzed */
-    bool is_fault;   /* the failure is heddle's own: a crash */
-    GBytes *text;    /* the changed file; NULL if nothing changed */
-    json_t *loops;   /* as accounts.h gives them; NULL unless asked for */
-    json_t *charts;  /* as charts.h gives them; NULL unless asked for */
-    Plan *plan;      /* what was applied; NULL unless asked for */
-    char **refusals; /* as in Decision; never NULL */
+    char *failure;     /* why the file stays as written, starting with its place; NULL if it was analyzed */
+    bool is_fault;     /* the failure is heddle's own: a crash */
+    GBytes *text;      /* the changed file; NULL if nothing changed */
+    json_t *loops;     /* as accounts.h gives them; NULL unless asked for */
+    json_t *charts;    /* as charts.h gives them; NULL unless asked for */
+    Plan *plan;        /* what was applied; NULL unless asked for */
+    char **refusals;   /* as in Decision; never NULL */
+    char *warning;     /* why the database was not used; or NULL */
+    bool only_offers;  /* the text's one change is that it exports facts for other files */
+    bool has_premises; /* it tests such facts */
 } Analysis;
 
 Analysis *analysis_run(const AnalysisRequest *request, Scratch *scratch);
 Analysis *analysis_failed(char *failure); /* takes the message */
+void analysis_print_warning(const Analysis *analysis);
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 

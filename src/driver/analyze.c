@@ -5,6 +5,7 @@
 #include "driver/charts.h"
 #include "driver/exchange.h"
 #include "driver/failure.h"
+#include "driver/project/project.h"
 #include "driver/settings.h"
 #include "emit/emit.h"
 #include "front/front.h"
@@ -72,9 +73,37 @@ static void answer_with_decision(const AnalysisRequest *request, const Decision 
         answer_with_json(EXCHANGE_CHARTS, charts_to_json(decision, request->folder != NULL));
 }
 
+static Decision *decide(const AnalysisRequest *request, const FrontRequest *source, Unit *unit,
+                        const DecideRequest *question)
+{
+    const char *warning = NULL;
+
+    if (!request->cache || request->purpose == ANALYSIS_TO_EMIT)
+        return decide_unit(unit, question);
+
+    Project *project = project_open(request, exchange, &warning);
+    if (warning)
+        answer(EXCHANGE_WARNING, warning, -1);
+    return project_decide(project, source, unit, question);
+}
+
+static void answer_with_text(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose)
+{
+    if (!edits->len && !(unit->offers && unit->offers->len))
+        return;
+
+    g_autoptr(GString) text = emit_unit(unit, edits, purpose);
+    answer(EXCHANGE_TEXT, text->str, text->len);
+    if (!edits->len)
+        answer(EXCHANGE_ONLY_OFFERS, "", 0);
+    if (unit->premises)
+        answer(EXCHANGE_PREMISES, "", 0);
+}
+
 static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError **error)
 {
-    FrontRequest source = {request->path, request->flags, request->compiler, request->is_whole_program};
+    FrontRequest source = {request->path, request->flags, request->compiler,
+                           request->is_whole_program && !*request->companions};
     g_autoptr(Plan) plan = NULL;
 
     if (request->plan_path && !(plan = analysis_read_plan(request->plan_path, error)))
@@ -82,7 +111,7 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
     if (request->folder && chdir(request->folder) != 0)
         return failure(error, "%s: cannot enter %s: %s", request->path, request->folder, g_strerror(errno));
 
-    const Unit *unit = front_parse(&source, error);
+    Unit *unit = front_parse(&source, error);
     if (!unit)
         return false;
 
@@ -91,7 +120,7 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
                               .wants_reasons = is_for_report(request),
                               .wants_charts = request->purpose == ANALYSIS_TO_CHART,
                               .deadline = deadline};
-    const Decision *decision = decide_unit(unit, &question);
+    const Decision *decision = decide(request, &source, unit, &question);
     const GPtrArray *edits = collect_edits(decision);
     bool is_for_people = request->purpose == ANALYSIS_TO_EMIT;
 
@@ -103,10 +132,8 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
     if (edits->len > 0 && !front_agrees_with_compiler(&source, unit, error))
         return false;
     answer_with_decision(request, decision);
-    if (edits->len > 0 && !is_for_report(request)) {
-        g_autoptr(GString) text = emit_unit(unit, edits, is_for_people ? EMIT_FOR_PEOPLE : EMIT_FOR_COMPILER);
-        answer(EXCHANGE_TEXT, text->str, text->len);
-    }
+    if (!is_for_report(request))
+        answer_with_text(unit, edits, is_for_people ? EMIT_FOR_PEOPLE : EMIT_FOR_COMPILER);
     return true;
 }
 
@@ -123,15 +150,24 @@ static void *serve(void *packed)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) flags = NULL;
     g_auto(GStrv) compiler = NULL;
-    char *path = NULL, *folder = NULL, *plan_path = NULL;
+    g_auto(GStrv) companions = NULL;
+    char *path = NULL, *folder = NULL, *plan_path = NULL, *database = NULL, *cache = NULL;
     guint32 purpose = 0;
     gboolean is_whole_program = false;
 
     g_variant_get(packed, EXCHANGE_REQUEST_FORMAT, &purpose, &path, &folder, &flags, &compiler, &plan_path,
-                  &is_whole_program);
+                  &is_whole_program, &companions, &database, &cache);
 
-    AnalysisRequest request = {purpose,  arena_adopt(path, g_free),    keep_unless_empty(folder), flags,
-                               compiler, keep_unless_empty(plan_path), is_whole_program};
+    AnalysisRequest request = {purpose,
+                               arena_adopt(path, g_free),
+                               keep_unless_empty(folder),
+                               flags,
+                               compiler,
+                               keep_unless_empty(plan_path),
+                               is_whole_program,
+                               companions,
+                               keep_unless_empty(database),
+                               keep_unless_empty(cache)};
     if (!run_pipeline(&request, deadline, &error))
         answer(EXCHANGE_FAILURE, error->message, -1);
     arena_release();

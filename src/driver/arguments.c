@@ -171,6 +171,16 @@ char **arguments_select(const Arguments *arguments, Role roles)
     return g_strv_builder_end(words);
 }
 
+char **arguments_optimizing_flags(const Arguments *arguments)
+{
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+
+    if (!arguments_find(arguments, "-O*"))
+        g_strv_builder_add(flags, "-O2");
+    arguments_append(flags, arguments, ROLE_FLAG);
+    return g_strv_builder_end(flags);
+}
+
 const char *arguments_output(const Arguments *arguments)
 {
     const Argument *output = arguments_find(arguments, "-o*");

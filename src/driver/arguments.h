@@ -49,6 +49,9 @@ void argument_append(GStrvBuilder *words, const Argument *argument);
 void arguments_append(GStrvBuilder *words, const Arguments *arguments, Role roles);
 char **arguments_select(const Arguments *arguments, Role roles);
 
+/* The flags, with -O2 if they have no -O: without one, `explain` and `emit` would have nothing to show. */
+char **arguments_optimizing_flags(const Arguments *arguments);
+
 const char *arguments_output(const Arguments *arguments); /* NULL without -o */
 bool arguments_use_openmp(const Arguments *arguments);
 

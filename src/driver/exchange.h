@@ -5,8 +5,9 @@
 #pragma once
 
 #define EXCHANGE_REQUEST "request"
-#define EXCHANGE_REQUEST_TYPE "(uayayaayaayayb)"        /* AnalysisRequest's members; "" for NULL */
-#define EXCHANGE_REQUEST_FORMAT "(u^ay^ay^aay^aay^ayb)" /* the same, for g_variant_new and g_variant_get */
+#define EXCHANGE_REQUEST_TYPE "(uayayaayaayaybaayayay)" /* AnalysisRequest's members; "" for NULL */
+#define EXCHANGE_REQUEST_FORMAT                                                                              \
+    "(u^ay^ay^aay^aay^ayb^aay^ay^ay)" /* the same, for g_variant_new and g_variant_get */
 
 #define EXCHANGE_FAILURE "failure"
 #define EXCHANGE_TEXT "text"
@@ -14,3 +15,6 @@
 #define EXCHANGE_CHARTS "charts"
 #define EXCHANGE_PLAN "plan"
 #define EXCHANGE_REFUSALS "refusals" /* one on each line */
+#define EXCHANGE_WARNING "warning"
+#define EXCHANGE_ONLY_OFFERS "only-offers" /* these two are empty */
+#define EXCHANGE_PREMISES "premises"

@@ -174,6 +174,6 @@ bool link_is_whole_program(const Arguments *arguments)
             return false;
     }
     /* A fuzzer's library brings its own main, and gcc has a short way to spell -e and -u. */
-    return sources == 1 && !(arguments->roles & (ROLE_STAGE | ROLE_OTHER_SOURCE | ROLE_OBJECT)) &&
+    return sources > 0 && !(arguments->roles & (ROLE_STAGE | ROLE_OTHER_SOURCE | ROLE_OBJECT)) &&
            !arguments_find(arguments, "-e* -u* -z* -fsanitize=fuzzer* -specs* --specs*");
 }

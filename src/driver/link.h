@@ -31,5 +31,5 @@ void link_append_openmp(GStrvBuilder *command, const LinkNeeds *needs, const Arg
 /* The source of an object that a shared library needs beside libgomp; NULL for other links. */
 const char *link_pinning_source(const LinkNeeds *needs, const Arguments *arguments);
 
-/* Whether the command makes an executable of one C source and the C library alone. */
+/* Whether the command makes an executable of its C sources and the C library alone. */
 bool link_is_whole_program(const Arguments *arguments);

@@ -2,4 +2,6 @@ sources += files(
   'accounts.c', 'analysis.c', 'arguments.c', 'compiler.c', 'copy.c', 'database.c', 'link.c', 'process.c',
   'response.c', 'save.c', 'scratch.c', 'settings.c', 'stand_in.c', 'symbols.c')
 sources += files('charts.c')
+sources += files('project/cache.c', 'project/digest.c', 'project/gather.c', 'project/index.c', 'project/merge.c',
+  'project/project.c')
 analyze_main = files('analyze.c')

@@ -38,3 +38,18 @@ int settings_time_limit(void)
         return (int)seconds;
     return USUAL_TIME_LIMIT;
 }
+
+char *settings_project(void)
+{
+    const char *path = settings_text("HEDDLE_PROJECT");
+
+    return path ? g_canonicalize_filename(path, NULL) : NULL;
+}
+
+char *settings_cache(void)
+{
+    const char *path = settings_text("HEDDLE_CACHE");
+
+    return path ? g_canonicalize_filename(path, NULL)
+                : g_build_filename(g_get_user_cache_dir(), "heddle", NULL);
+}

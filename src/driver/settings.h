@@ -9,3 +9,7 @@ int settings_time_limit(void); /* HEDDLE_TIME_LIMIT: seconds for one file's anal
 
 /* A variable's text; NULL if it is unset or empty. */
 const char *settings_text(const char *name);
+
+/* Absolute paths, which the caller frees. */
+char *settings_project(void); /* HEDDLE_PROJECT; NULL if it is not set */
+char *settings_cache(void);   /* HEDDLE_CACHE, or a folder in the user's cache */

@@ -71,39 +71,66 @@ static bool is_planned(const Plan *plan, const char *path)
     return false;
 }
 
+/* Empty unless the command has several C sources. */
+static char **find_companions(const Arguments *arguments)
+{
+    char **sources = arguments_select(arguments, ROLE_C_SOURCE);
+
+    if (g_strv_length(sources) == 1)
+        g_clear_pointer(&sources[0], g_free);
+    return sources;
+}
+
 static void choose_sources(Job *job)
 {
     const Plan *plan = job->request->plan;
+    g_auto(GStrv) companions = find_companions(job->arguments);
+    /* Another file's parallel code may wait for this one's facts. */
+    bool takes_all =
+        !plan || (!link_is_whole_program(job->arguments) && (*companions || settings_text("HEDDLE_PROJECT")));
     g_autofree char *program = g_path_get_basename(job->request->compiler[0]);
 
     /* g++ and clang++ take a .c file for C++. */
     if (arguments_forbidding_option(job->arguments) || strstr(program, "++"))
         return;
     each (const Argument, argument, job->arguments->list)
-        if (argument->role == ROLE_C_SOURCE && (!plan || is_planned(plan, argument->word)))
+        if (argument->role == ROLE_C_SOURCE && (takes_all || is_planned(plan, argument->word)))
             g_ptr_array_add(job->sources, g_memdup2(&(Source){.argument = argument}, sizeof(Source)));
 }
 
 static void analyze_sources(Job *job)
 {
     g_auto(GStrv) flags = arguments_select(job->arguments, ROLE_FLAG);
+    g_auto(GStrv) companions = find_companions(job->arguments);
+    bool is_whole_program = link_is_whole_program(job->arguments), wants_offers = false;
+    g_autofree char *database = is_whole_program ? NULL : settings_project();
+    /* Nothing tests the facts within a whole program, so they must not come from an earlier run. */
+    g_autofree char *cache =
+        database ? settings_cache() : g_strdup(*companions ? scratch_path(job->scratch, "cache") : NULL);
     AnalysisRequest request = {.purpose = ANALYSIS_TO_COMPILE,
                                .flags = flags,
                                .compiler = job->request->compiler,
                                .plan_path = job->request->plan ? job->request->plan->path : NULL,
-                               .is_whole_program = link_is_whole_program(job->arguments)};
+                               .is_whole_program = is_whole_program,
+                               .companions = companions,
+                               .database = database,
+                               .cache = cache};
 
     each (Source, source, job->sources) {
         request.path = source->argument->word;
         source->analysis = analysis_run(&request, job->scratch);
+        wants_offers |= database || source->analysis->has_premises;
     }
+    each (Source, source, job->sources)
+        if (source->analysis->only_offers && !wants_offers)
+            g_clear_pointer(&source->analysis->text, g_bytes_unref);
 }
 
 /* Someone who gives a plan expects it to be followed; without one, heddle says nothing. */
 static void warn_of_unfollowed_plan(const Job *job)
 {
     each (const Source, source, job->sources) {
-        if (source->analysis->failure)
+        if (source->analysis->failure && is_planned(job->request->plan, source->argument->word))
             fprintf(stderr, "heddle: warning: %s; the file is compiled as written\n",
                     source->analysis->failure);
         for (char **refusal = source->analysis->refusals; *refusal; refusal++)
@@ -171,13 +198,17 @@ static bool compile_changed(Job *job, Source *source, GError **error)
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     bool is_clang = compiler_is_clang(job->request->compiler);
     CopyRequest copy = {source->argument->word, source->analysis->text, job->arguments, is_clang};
+    bool is_threaded = !source->analysis->only_offers;
 
-    add_openmp_flags(job, command); /* first, so that the user's own -D_REENTRANT stands */
+    if (is_threaded)
+        add_openmp_flags(job, command); /* first, so that the user's own -D_REENTRANT stands */
     if (!copy_prepare(&copy, job->scratch, command, error))
         return false;
+    g_strv_builder_add(command, "-w");
     /* Link-time optimization would hide the weak references from the scan, and lose their weakness. */
-    g_strv_builder_add_many(command, "-w", "-fno-lto", NULL);
-    if (arguments_find(job->arguments, "-fno-openmp"))
+    if (is_threaded)
+        g_strv_builder_add(command, "-fno-lto");
+    if (is_threaded && arguments_find(job->arguments, "-fno-openmp"))
         g_strv_builder_add(command, "-fopenmp");
 
     if (job->arguments->roles & ROLE_STAGE) {
@@ -323,6 +354,8 @@ static int run_job(Job *job)
     analyze_sources(job);
 
     int status = process_wait(plain);
+    if (status == 0 && job->sources->len)
+        analysis_print_warning(((const Source *)job->sources->pdata[0])->analysis);
     if (status == 0 && job->request->plan && !process_is_interrupted())
         warn_of_unfollowed_plan(job);
     if (status == 0 && !improve_outputs(job, &error))

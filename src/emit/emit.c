@@ -1,6 +1,7 @@
 #include "emit/emit.h"
 
 #include "emit/directives.h"
+#include "emit/facts.h"
 #include "emit/guard.h"
 #include "emit/lines.h"
 #include "emit/runtime.h"
@@ -263,6 +264,7 @@ static void insert_preamble(Emitter *emitter)
     if (emitter->purpose == EMIT_FOR_COMPILER && !unit->uses_openmp)
         write_lines(emitter, text, "#define HEDDLE_WEAK_OPENMP\n");
     write_lines(emitter, text, runtime);
+    write_lines(emitter, text, facts_premises(unit));
     write_lines(emitter, text, definitions);
     if (emitter->purpose == EMIT_FOR_PEOPLE && unit->tests_openmp && !unit->dialect.has_openmp)
         write_lines(emitter, text, "#undef _OPENMP /* the program below is the one without OpenMP */\n\n");
@@ -283,7 +285,7 @@ static int compare_edits(const void *first, const void *second)
 
 GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose)
 {
-    if (!edits->len)
+    if (!edits->len && !*facts_offers(unit))
         return g_string_new_len(unit->text, (gssize)unit->length);
 
     GPtrArray *directives = directives_find(unit);
@@ -311,6 +313,7 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose
     copy_source(&emitter, done, unit->length);
     if (emitter.guards)
         write_checks(&emitter);
+    write_lines(&emitter, emitter.text, facts_offers(unit));
     insert_preamble(&emitter);
     return emitter.text;
 }

@@ -1,2 +1,2 @@
-sources += files('directives.c', 'emit.c', 'guard.c', 'lines.c', 'runtime.c')
+sources += files('directives.c', 'emit.c', 'facts.c', 'guard.c', 'lines.c', 'runtime.c')
 sources += runtime_text

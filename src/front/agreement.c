@@ -25,6 +25,7 @@ struct Doubts {
     GHashTable
         *expanded; /* a set of strings: the words of the user's code, and all that they may expand to */
     GPtrArray *system_headers; /* of their paths */
+    GHashTable *printed;       /* what lines_with_output() gives; NULL until the preprocessor has run */
 };
 
 /* Names that only the compiler may define, less those that surely are include guards or another system's. */
@@ -351,12 +352,15 @@ bool front_agrees_with_compiler(const FrontRequest *request, const Unit *unit, G
     if (!branches->len)
         return true;
 
-    char *output = preprocess(request, unit, error);
-    if (!output) {
+    char *output = unit->doubts->printed ? NULL : preprocess(request, unit, error);
+    if (output)
+        unit->doubts->printed = lines_with_output(output);
+
+    GHashTable *files = unit->doubts->printed;
+    if (!files) {
         g_prefix_error(error, "%s: ", request->path);
         return false;
     }
-    GHashTable *files = lines_with_output(output);
     for (guint index = 0; index < branches->len; index++) {
         const Branch *branch = &g_array_index(branches, Branch, index);
 

@@ -121,6 +121,7 @@ static void finish_function(const Reader *reader, const Entity *entity)
     function->is_address_taken |= entity->address_uses > 0;
     function->is_irregular |=
         !function->is_library && (attributes->is_unusual || entity->has_unknown_attribute);
+    function->is_renamed = attributes->is_renamed;
     if (!function->body)
         return;
 

@@ -169,6 +169,7 @@ static Unit *unit_new(const char *path, GError **error)
                                .macros = string_table(),
                                .macro_uses = arena_list(),
                                .settings = arena_list(),
+                               .inputs = arena_list(),
                                .dormant_directives = arena_list()}));
 }
 

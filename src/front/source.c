@@ -304,6 +304,7 @@ static Source *source_new(Reader *reader, CXFile file, bool is_main)
                        .active = array_new(sizeof(Range)),
                        .barriers = array_new(sizeof(Range))};
     g_hash_table_insert(reader->sources, file, source);
+    g_ptr_array_add(reader->unit->inputs, (char *)source->name);
     if (!source->is_system)
         g_ptr_array_add(reader->user_sources, source);
     return source;

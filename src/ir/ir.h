@@ -37,6 +37,7 @@ struct Variable {
     bool is_address_taken; /* anywhere in the unit, also that of a member, or by an array's decay */
     bool is_register;
     bool is_irregular; /* weak, alias, cleanup, section, asm label or the like: nothing may be assumed */
+    bool is_foreign;   /* not automatic, and only another file names it: it cannot be printed */
 };
 
 struct Function {
@@ -56,6 +57,8 @@ struct Function {
     bool is_off;            /* `#pragma heddle off` */
     bool is_irregular;      /* has attributes or constructs that forbid moving its code: target, optimize, */
                             /* naked, setjmp, a computed goto, K&R parameters, FENV or other code pragmas */
+    bool is_renamed;        /* an asm label or an attribute gives it another symbol */
+    bool is_foreign; /* from another file, for analysis only: its body is never inlined, cloned or printed */
 };
 
 typedef enum {
@@ -186,6 +189,11 @@ typedef struct {
     unsigned defined_from, defined_until; /* the offsets in the main file where this definition holds */
 } MacroUse;
 
+/* That a function is defined by a file with this meaning. */
+typedef struct {
+    const char *function, *hash;
+} Fact;
+
 typedef struct {
     const char *path;
     const char *text; /* the main file, byte for byte */
@@ -206,4 +214,8 @@ typedef struct {
     /* Of MacroUse, as they are before the first line: the names that -D defines, and those that conditions
      * test and nothing has defined yet. Here `is_configurable` says that the test is in a header or macro. */
     GPtrArray *settings;
+
+    GPtrArray *inputs;   /* of strings: the paths of all files that were read, `path` itself among them */
+    GPtrArray *offers;   /* of Fact: what the object tells other files' objects; may be NULL */
+    GPtrArray *premises; /* of Fact: what heddle_premises_hold() tests; NULL if no edit calls it */
 } Unit;

@@ -137,5 +137,6 @@ bool ir_is_printable(const Unit *unit, const Function *function, unsigned positi
         print_expression(&printer, node, BINDS_COMMA);
     else
         print_statement(&printer, node);
-    return !printer.has_failed && !ir_find(node, names_hidden_thing, &(Place){unit, function, position});
+    return !printer.has_failed && !ir_is_foreign(node) &&
+           !ir_find(node, names_hidden_thing, &(Place){unit, function, position});
 }

@@ -22,7 +22,8 @@ typedef struct {
     const Type *type;
     long offset, size; /* in bytes; for a bit-field, of the whole run of bit-fields that it lies in */
     bool is_bit_field;
-    bool is_last; /* a trailing array may run past its declared length */
+    bool is_last;    /* a trailing array may run past its declared length */
+    bool is_foreign; /* of a record that only another file declares */
 } Field;
 
 typedef struct {

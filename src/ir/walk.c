@@ -70,6 +70,23 @@ bool ir_mentions(const Node *root, const Variable *variable)
     return ir_find(root, names_variable, variable);
 }
 
+static bool is_foreign(const Node *node, G_GNUC_UNUSED const void *data)
+{
+    const Type *type = node->kind == NODE_CAST ? node->type : NULL;
+
+    while (type && type->element)
+        type = type->element;
+    if (type && type->record && type->record->fields->len)
+        return ((const Field *)type->record->fields->pdata[0])->is_foreign;
+    return (node->variable && node->variable->is_foreign) || (node->field && node->field->is_foreign) ||
+           (node->function && node->function->is_foreign && node->function->declared == G_MAXUINT);
+}
+
+bool ir_is_foreign(const Node *root)
+{
+    return ir_find(root, is_foreign, NULL);
+}
+
 static bool is_effect(const Node *node, G_GNUC_UNUSED const void *data)
 {
     each_child (child, node)

@@ -20,6 +20,7 @@ bool ir_is_loop(const Node *node);
 bool ir_is_macro_wrapper(const Node *node); /* do { ... } while (0) */
 bool ir_is_lvalue(const Node *node);
 bool ir_mentions(const Node *root, const Variable *variable);
+bool ir_is_foreign(const Node *root);          /* names something that only another file declares */
 bool ir_has_effects(const Node *root);         /* assigns, calls, touches a volatile or is opaque */
 bool ir_writes_memory(const Node *root);       /* assigns anything but a register */
 bool ir_is_register(const Variable *variable); /* a local scalar that only its name can reach */

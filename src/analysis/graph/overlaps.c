@@ -100,7 +100,7 @@ static bool is_checkable(const Graph *graph, const Array *array)
             (base->kind == BASE_ROWS && graph->nest->root->end)) &&
            !(base->kind == BASE_OBJECT && base->variable->owner &&
              base->variable->owner != graph->nest->function) &&
-           extent_is_bounded(array->references);
+           !(base->kind == BASE_OBJECT && base->variable->is_foreign) && extent_is_bounded(array->references);
 }
 
 /* Types are the last resort, since programs that break their rules often work all the same. */

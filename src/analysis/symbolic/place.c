@@ -288,7 +288,7 @@ Value place_load(Reader *reader, const Node *lvalue, Value place)
 
     if (!is_plain || !place.closed || !access->is_certain || type->is_volatile ||
         type->size > type_long.size || (type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER) ||
-        type_has_variable_size(type) || reader_distrusts(reader, lvalue))
+        type_has_variable_size(type) || reader_distrusts(reader, lvalue) || ir_is_foreign(place.closed))
         return value_unknown(reader, place.code);
 
     const Polynomial *row = polynomial_divide_exactly(place.number, type->size);

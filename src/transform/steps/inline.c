@@ -49,7 +49,7 @@ static Node *body_of(const Inliner *inliner, const Node *call)
     const Function *callee = call->kind == NODE_CALL ? call->child[0]->function : NULL;
 
     if (!callee || !callee->body || callee == region->function || callee->is_replaceable ||
-        callee->is_variadic || callee->is_irregular || callee->is_off ||
+        callee->is_foreign || callee->is_variadic || callee->is_irregular || callee->is_off ||
         (int)callee->parameters->len != call->count - 1 || inliner->size > LARGEST_RESULT ||
         (inliner->names->len &&
          !g_ptr_array_find_with_equal_func((GPtrArray *)inliner->names, callee->name, g_str_equal, NULL)) ||
