@@ -121,7 +121,7 @@ def test_only_the_changed_file_is_compiled_again(compiler, flags):
 
 
 def test_region_that_needs_no_other_file_stays_parallel():
-    write({"main.c": CALLER.replace("    printf", "    for (int k = 0; k < 1000; k++)\n        out[k] += 0;\n    printf")})
+    write({"main.c": CALLER.replace("printf", "for (int k = 0; k < 1000; k++) out[k] += 0;\n    printf")})
     compile_each("main.c")
     write({"step.c": COUNTING})
     cc("-O2", "main.o", "step.c")
@@ -155,7 +155,8 @@ def test_change_two_calls_away():
 def test_load_that_only_the_old_callee_made_is_not_hoisted():
     write({"main.c": CALLER.replace("step(int i)", "step(int i, const int *p)").replace("step(i)", "step(i, p)")
            .replace("(void)\n{", "(int count, char **words)\n{\n    const int *p = (int *)words[count];"),
-           "step.c": "double step(int i, const int *p) { double s = 0; for (int k = 0; k < *p; k++) s += i; return s; }"})
+           "step.c": "double step(int i, const int *p)\n"
+                     "{ double s = 0; for (int k = 0; k < *p; k++) s += i; return s; }"})
     assert loops_of("main.c", env=PROJECT)["main/i"]["verdict"] == "parallel"
     compile_each("main.c")
     write({"step.c": "double step(int i, const int *p) { return p ? 0 : 2.0 * i; }\n"})
