@@ -227,3 +227,15 @@ def test_plan_may_rely_on_a_file_that_it_does_not_name():
 
 def test_emitted_source_relies_on_no_other_file():
     assert must(HEDDLE, "emit", "-p", ".", "--diff", env=PROJECT) == ""
+
+
+@pytest.mark.parametrize("target, verdict", [("spare", "parallel"), ("table", "sequential")])
+def test_large_file_is_read_in_part(target, verdict):
+    """Only the part that is left out lets the table's address out."""
+    write({"step.c": "static double table[1001], spare[1001];\ndouble *place;\n"
+                     "double step(int i) { return table[i * i % 997]; }\n"
+                     f"void aim(void) {{ place = {target}; }}\n"
+                     "#define TEN(x) x x x x x x x x x x\n"
+                     "void bulk(int n) { TEN(TEN(TEN(TEN(n = n * 3 + n / 5 + n % 7 + n * n + 1;)))) }\n",
+           "main.c": "double step(int);\nvoid run(double *out) { for (int i = 0; i < 1000; i++) out[i] = step(i); }\n"})
+    assert loops_of("main.c", env=PROJECT)["run/i"]["verdict"] == verdict

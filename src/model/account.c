@@ -50,8 +50,9 @@ static void describe_hazard(Account *account, const Nest *nest, const Hazard *ha
     if (hazard->flags & EFFECT_UNKNOWN && !reason) {
         reason = "it calls code whose effects are unknown";
         remark = arena_printf("%s may read or write anything", name);
-        remedy = "define the callee in this file or a header, or declare it __attribute__((const)) or "
-                 "((pure)) if it is";
+        remedy =
+            "give heddle the callee's file too (HEDDLE_PROJECT), or declare it __attribute__((const)) or "
+            "((pure)) if it is";
     } else if (hazard->flags & EFFECT_ORDERED && !reason) {
         reason = "its input, output or library state must keep their order";
         remark = arena_printf("%s has such an effect", name);

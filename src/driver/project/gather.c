@@ -10,7 +10,9 @@
 
 enum {
     MOST_FILES = 48,
-    MOST_NODES = 150000,
+    MOST_NODES = 150000,    /* in files that are taken whole */
+    RESERVED_NODES = 50000, /* besides, for functions of the others */
+    MOST_READ_NODES = 1500000,
     MOST_CANDIDATES = 3, /* files tried for one name */
     FEW_FILES = 16,      /* so few that all are tried for a name that the index lacks */
 };
@@ -19,6 +21,7 @@ typedef struct {
     Foreign *foreign; /* NULL if the file cannot be used */
     const char *hash;
     GHashTable *offered; /* Functions, by name */
+    bool is_partial;     /* too large to take whole, so only the functions that are reached count */
     bool is_merged;
 } File;
 
@@ -28,12 +31,12 @@ typedef struct {
     GPtrArray *paths;    /* of the others */
     GHashTable *index;   /* NULL until a name is looked up */
     GHashTable *files;   /* by Compilation */
-    GHashTable *homes;   /* the File of each offered Function */
+    GHashTable *homes;   /* the File of each foreign Function with a body */
     GHashTable *chosen;  /* the definition of each name that was looked up, or NULL */
     GHashTable *reached; /* a set of Functions and Variables */
     GPtrArray *waiting;  /* of Node: code whose names are still to be followed */
     GPtrArray *premises;
-    long nodes;
+    long nodes, read_nodes;
 } Gathering;
 
 /* As its command spells it, since __FILE__ is part of its meaning. */
@@ -83,19 +86,22 @@ static File *file_of(Gathering *gathering, const Compilation *compilation)
     g_hash_table_insert(gathering->files, (void *)compilation, NULL);
 
     const Digest *digest = digest_of(request, compilation);
-    if (!digest || gathering->nodes + digest->size > MOST_NODES)
+    if (!digest || gathering->read_nodes + digest->size > MOST_READ_NODES)
         return NULL;
-    gathering->nodes += digest->size;
+    gathering->read_nodes += digest->size;
 
-    File *file = arena_copy(&((File){digest_read(digest, compilation->folder, request->layouts),
-                                     digest_hash(digest), scan_set(), false}));
+    File *file = arena_new(File);
+    *file = (File){digest_read(digest, compilation->folder, request->layouts), digest_hash(digest),
+                   scan_set(), .is_partial = gathering->nodes + digest->size > MOST_NODES};
     if (!follows_rules(file->foreign->dialect, request->unit->dialect))
         return NULL;
-    each (Function, function, file->foreign->functions)
-        if (merge_is_offered(function)) {
+    gathering->nodes += file->is_partial ? 0 : digest->size;
+    each (Function, function, file->foreign->functions) {
+        if (merge_is_offered(function))
             g_hash_table_insert(file->offered, (char *)function->name, function);
+        if (function->body)
             g_hash_table_insert(gathering->homes, function, file);
-        }
+    }
     g_hash_table_insert(gathering->files, (void *)compilation, file);
     return file;
 }
@@ -103,7 +109,7 @@ static File *file_of(Gathering *gathering, const Compilation *compilation)
 static void use_file(Gathering *gathering, File *file)
 {
     if (!file->is_merged)
-        merge_add(gathering->merge, file->foreign);
+        merge_add(gathering->merge, file->foreign, file->is_partial);
     file->is_merged = true;
 }
 
@@ -115,7 +121,7 @@ static bool gather_whole_program(Gathering *gathering)
         return false;
     each (const Compilation, compilation, others) {
         File *file = file_of(gathering, compilation);
-        if (!file)
+        if (!file || file->is_partial)
             return false;
         use_file(gathering, file);
     }
@@ -174,30 +180,37 @@ static Function *find_definition(Gathering *gathering, const Function *declarati
     return found;
 }
 
-static void reach_function(Gathering *gathering, Function *function, bool is_urgent)
+/* Returns whether the function's body, if it has one, is part of the analysis. */
+static bool reach_function(Gathering *gathering, Function *function, bool is_urgent)
 {
     File *home = g_hash_table_lookup(gathering->homes, function);
 
-    if (!g_hash_table_add(gathering->reached, function))
-        return;
-    if (home) {
+    if (g_hash_table_contains(gathering->reached, function))
+        return true;
+
+    int size = home && home->is_partial ? ir_size(function->body) : 0;
+    if (gathering->nodes + size > MOST_NODES + RESERVED_NODES)
+        return false;
+    gathering->nodes += size;
+    g_hash_table_add(gathering->reached, function);
+    if (home)
         use_file(gathering, home);
+    if (home && merge_is_offered(function))
         g_ptr_array_add(gathering->premises, arena_copy(&((Fact){function->name, home->hash})));
-    }
     if (function->body)
         g_ptr_array_add(gathering->waiting, function->body);
     /* A replacement for the library's function may well be meant for another of the project's programs. */
-    if (!merge_is_wanted(function) || (function->is_library && !gathering->request->is_sealed))
-        return;
+    if (!merge_is_wanted(function) || function->is_const ||
+        (function->is_library && !gathering->request->is_sealed))
+        return true;
     if (!g_hash_table_contains(gathering->chosen, function->name))
         g_hash_table_insert(gathering->chosen, (char *)function->name,
                             find_definition(gathering, function, is_urgent));
 
     Function *definition = g_hash_table_lookup(gathering->chosen, function->name);
-    if (definition) {
+    if (definition && reach_function(gathering, definition, is_urgent))
         merge_bind(gathering->merge, function, definition);
-        reach_function(gathering, definition, is_urgent);
-    }
+    return true;
 }
 
 static void follow_names(Gathering *gathering, bool is_urgent)
@@ -233,6 +246,7 @@ Merge *gather_others(const GatherRequest *request, GPtrArray *premises)
                            arena_table(),
                            arena_list(),
                            premises,
+                           0,
                            0};
 
     each (Function, function, request->unit->functions) {

@@ -1,5 +1,6 @@
 #include "driver/project/merge.h"
 
+#include "analysis/memory/address.h"
 #include "ir/print_scan.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@ typedef struct {
 struct Merge {
     Unit *unit;
     GPtrArray *files;      /* of Foreign */
+    GHashTable *partial;   /* a set of them */
     GPtrArray *saved;      /* of Saved: the unit's own objects that have been changed */
     GHashTable *stand_ins; /* for a foreign Function or Variable, the one that takes its place */
     bool is_whole_program;
@@ -22,11 +24,13 @@ struct Merge {
 
 Merge *merge_new(Unit *unit)
 {
-    return arena_copy(&((Merge){unit, arena_list(), arena_list(), arena_table(), false}));
+    return arena_copy(&((Merge){unit, arena_list(), arena_table(), arena_list(), arena_table(), false}));
 }
 
-void merge_add(Merge *merge, Foreign *foreign)
+void merge_add(Merge *merge, Foreign *foreign, bool is_partial)
 {
+    if (is_partial)
+        g_hash_table_add(merge->partial, foreign);
     g_ptr_array_add(merge->files, foreign);
 }
 
@@ -130,6 +134,24 @@ static void join_variable(Merge *merge, GHashTable *by_name, Variable *variable)
         g_ptr_array_add(merge->unit->globals, variable);
 }
 
+static bool expose_name(const Node *node, G_GNUC_UNUSED Touch touch, G_GNUC_UNUSED void *data)
+{
+    if (node->function)
+        node->function->is_external = true;
+    if (node->variable && node->variable->storage != STORAGE_AUTOMATIC)
+        node->variable->is_external = true;
+    return true;
+}
+
+/* The function becomes unknown code, so what it names must count as within reach of such code. */
+static void drop_body(Function *function)
+{
+    address_walk_function(function, expose_name, NULL);
+    each (const Variable, local, function->locals)
+        address_walk(local->initializer, expose_name, NULL);
+    function->body = NULL;
+}
+
 static void join_file(Merge *merge, const Foreign *file, GHashTable *by_name, GHashTable *trusted)
 {
     each (Variable, variable, file->globals) {
@@ -138,6 +160,10 @@ static void join_file(Merge *merge, const Foreign *file, GHashTable *by_name, GH
         else
             g_ptr_array_add(merge->unit->globals, variable);
     }
+    each (Function, function, file->functions)
+        if (function->body && g_hash_table_contains(merge->partial, file) &&
+            !g_hash_table_contains(trusted, function))
+            drop_body(function);
     each (Function, function, file->functions) {
         function->is_replaceable |=
             trusted && function->body && function->is_external && !g_hash_table_contains(trusted, function);

@@ -7,7 +7,9 @@
 typedef struct Merge Merge;
 
 Merge *merge_new(Unit *unit);
-void merge_add(Merge *merge, Foreign *foreign);
+
+/* Of a partial file, only the functions that merge_finish() is told to trust keep their bodies. */
+void merge_add(Merge *merge, Foreign *foreign, bool is_partial);
 
 /* Whether other files that name the function can count on this body. */
 bool merge_is_offered(const Function *function);
@@ -22,7 +24,7 @@ void merge_bind(Merge *merge, Function *declaration, Function *definition);
  * linker's choice or can be reached under another. */
 bool merge_bind_whole_program(Merge *merge);
 
-/* Gives the unit the code. `trusted` is the set of offered Functions whose bodies calls can rely on;
+/* Gives the unit the code. `trusted` is the set of Functions whose bodies calls can rely on;
  * NULL for all. */
 void merge_finish(Merge *merge, GHashTable *trusted);
 void merge_undo(Merge *merge);
