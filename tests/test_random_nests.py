@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from generators.nests import SIZES, Nest
+from generators.nests import LARGE_SIZES, SIZES, Nest
 from generators.plans import chains, drop_refused, random_steps, with_small_tiles
 from generators.program import Program, seeds
 from harness import FORCE, HEDDLE, must
@@ -19,13 +19,13 @@ def nests_of(seed):
     return [Nest(seed * NESTS + index) for index in range(NESTS)]
 
 
-def program_of(seed, folder):
-    return Program(folder, [nest.case() for nest in nests_of(seed)], SIZES, FLAGS[seed % len(FLAGS)])
+def program_of(seed, folder, sizes=SIZES):
+    return Program(folder, [nest.case() for nest in nests_of(seed)], sizes, FLAGS[seed % len(FLAGS)])
 
 
 @pytest.mark.parametrize("seed", seeds([0]))
 def test_default_plan(seed, tmp_path):
-    program_of(seed, tmp_path).check("default", force=False)
+    program_of(seed, tmp_path, SIZES + LARGE_SIZES).check("default", force=False)
 
 
 @pytest.mark.parametrize("seed", seeds([1]))

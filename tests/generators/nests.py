@@ -7,7 +7,8 @@ from generators.spellings import APART, MATRICES, NARROW, OVERLAPPING, SAME, STY
 
 SIZES = [(0, 0, 0, APART), (1, 1, 1, APART), (2, 3, 1, APART), (5, 0, 3, APART), (4, 5, 0, APART), (0, 4, 4, APART),
          (7, 8, 9, APART), (17, 15, 16, APART), (13, 13, 13, APART), (31, 33, 5, APART), (3, 37, 32, APART),
-         (11, 9, 10, OVERLAPPING), (11, 9, 10, SAME), (11, 12, 10, NARROW), (97, 65, 47, APART)]
+         (11, 9, 10, OVERLAPPING), (11, 9, 10, SAME), (11, 12, 10, NARROW)]
+LARGE_SIZES = [(97, 65, 47, APART), (67, 97, 97, APART)]  # enough work for the default plan
 ELEMENTS = ["double"] * 4 + ["float"] * 2 + ["unsigned", "unsigned long", "short", "unsigned char"]
 COUNTERS = ["int"] * 4 + ["long", "size_t", "unsigned"]
 REACH = 3  # the largest constant in a subscript
