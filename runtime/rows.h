@@ -111,3 +111,11 @@ HEDDLE_CALLED int heddle_rows_apart(heddle_area heddle_a)
     heddle_release(heddle_starts);
     return heddle_answer;
 }
+
+/* table[plane][row], for a table of tables of any pointers. */
+HEDDLE_WRAPPER void *heddle_entry(const volatile void *heddle_table, long heddle_plane, long heddle_row)
+{
+    typedef void *__attribute__((__may_alias__)) heddle_pointer;
+
+    return ((heddle_pointer *)((heddle_pointer *)(unsigned long)heddle_table)[heddle_plane])[heddle_row];
+}

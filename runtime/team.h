@@ -16,7 +16,7 @@
 
 enum {
     HEDDLE_FORCED_IN_FULL = 5000, /* forced regions that all get threads; after those, one in */
-    HEDDLE_FORCED_SAMPLE = 101,
+    HEDDLE_FORCED_SAMPLE = 1009,
     HEDDLE_LEAST_WORK = 30000,
     HEDDLE_WORK_PER_THREAD = 2000,
     HEDDLE_CHUNKS = 256, /* the most in one loop, and so the most threads */
@@ -173,6 +173,14 @@ HEDDLE_CALLED int heddle_choose_size(double heddle_work)
     return heddle_afford(&heddle_state.heddle_books, heddle_size, heddle_work);
 }
 
+/* A million tiny forced regions would take minutes on more threads than processors. */
+HEDDLE_INLINE int heddle_takes_forced_turn(void)
+{
+    unsigned long heddle_count = __atomic_add_fetch(&heddle_state.heddle_forced_regions, 1, __ATOMIC_RELAXED);
+
+    return heddle_count <= HEDDLE_FORCED_IN_FULL || heddle_count % HEDDLE_FORCED_SAMPLE == 0;
+}
+
 HEDDLE_WRAPPER int heddle_pays(double heddle_work)
 {
     return heddle_work >= (double)HEDDLE_LEAST_WORK && heddle_available() &&
@@ -225,14 +233,8 @@ HEDDLE_CALLED void heddle_open(heddle_team *heddle_crew, double heddle_work)
 {
     int heddle_size = heddle_choose_size(heddle_work), heddle_vacant = 0;
 
-    /* A million tiny forced regions would take minutes on more threads than processors. */
-    if (heddle_work >= HEDDLE_FORCED && heddle_size > 1) {
-        unsigned long heddle_count =
-            __atomic_add_fetch(&heddle_state.heddle_forced_regions, 1, __ATOMIC_RELAXED);
-
-        if (heddle_count > HEDDLE_FORCED_IN_FULL && heddle_count % HEDDLE_FORCED_SAMPLE)
-            heddle_size = 1;
-    }
+    if (heddle_work >= HEDDLE_FORCED && !heddle_takes_forced_turn())
+        heddle_size = 1;
 
     heddle_crew->heddle_saved_errno = *heddle_errno_location();
     heddle_crew->heddle_floats = heddle_get_floats();

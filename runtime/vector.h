@@ -17,3 +17,7 @@
          ? (heddle_first)                                                                                    \
          : (heddle_first) +                                                                                  \
                (long)(-(unsigned long)(heddle_element) % (heddle_bytes) / sizeof *(heddle_element)))
+
+/* Keeps the compiler from sharing single elements between overlapping lists of loads, so that each list
+ * becomes one widening load. */
+#define heddle_hide(heddle_pointer) __asm__("" : "+r"(heddle_pointer))

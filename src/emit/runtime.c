@@ -18,10 +18,26 @@ static gboolean is_foreign(void *word, G_GNUC_UNUSED void *value, G_GNUC_UNUSED 
     return g_ascii_strncasecmp(word, "heddle_", strlen("heddle_")) != 0;
 }
 
-/* A name belongs to the first part that mentions it. */
+static void choose_by_definitions(GHashTable *words, GHashTable *claimed, bool *is_needed)
+{
+    g_autoptr(GRegex) definition = g_regex_new("^(?:#define |HEDDLE_\\w+ .*?)\\b(heddle_\\w+)\\(", G_REGEX_MULTILINE, 0, NULL);
+
+    for (int index = 0; index < PART_COUNT; index++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        for (g_regex_match(definition, parts[index].text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+            char *name = arena_adopt(g_match_info_fetch(match, 1), g_free);
+            g_hash_table_add(claimed, name);
+            is_needed[index] |= g_hash_table_contains(words, name);
+        }
+    }
+}
+
+/* A function or macro belongs to the part that defines it, any other name to the first that mentions it. */
 static void choose_by_names(GHashTable *words, bool *is_needed)
 {
     GHashTable *earlier = scan_set();
+
+    choose_by_definitions(words, earlier, is_needed);
 
     for (int index = 0; index < PART_COUNT; index++) {
         GHashTable *own = scan_set();

@@ -1,4 +1,5 @@
 /* Statements from their structure, and finished code. */
+#include "ir/build.h"
 #include "ir/print_parts.h"
 
 #include "ir/print_scan.h"
@@ -191,6 +192,15 @@ static void print_for(Printer *printer, const Node *node)
     const Node *start = node->child[LOOP_START];
     bool is_apart = declares_counter_apart(printer, node);
 
+    /* OpenMP wants the counter set in the loop's own header. */
+    if (is_apart && node->pragma && start->count == 1 && start->child[0]->kind == NODE_DEFINITION &&
+        start->child[0]->child[0]) {
+        Variable *counter = start->child[0]->variable;
+        Node *loop =
+            ir_with_child((Node *)node, LOOP_START, ir_assign(ir_use(counter), start->child[0]->child[0]));
+        print_statement(printer, ir_node(NODE_BLOCK, NULL, 2, ir_declare(counter, NULL), loop));
+        return;
+    }
     if (is_apart) {
         code(printer, "{");
         print_on_own_lines(printer, start);

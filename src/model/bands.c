@@ -16,6 +16,14 @@ void planning_settle(Planning *planning, const char *name)
         g_hash_table_add(planning->settled, (void *)loop->name);
 }
 
+bool planning_is_short(const Band *loop, const Group *group)
+{
+    for (const Loop *source = group->scope->loop; source; source = source->parent)
+        if (band_coefficient(loop, group, source))
+            return strides_trips(source) < STRIDES_SHORT_TRIPS;
+    return true;
+}
+
 Chain chain_from(const Planning *planning, const char *name)
 {
     const Band *top = planning_loop(planning, name), *last = top;
@@ -62,9 +70,7 @@ const char *chain_best_innermost(const Planning *planning, const Chain *chain)
 
     each (char, name, chain->names) {
         const Band *loop = planning_loop(planning, name);
-        bool is_short = false;
-        for (const Loop *source = chain->leaf->group->scope->loop; source; source = source->parent)
-            is_short |= band_coefficient(loop, chain->leaf->group, source) && strides_trips(source) < 8;
+        bool is_short = planning_is_short(loop, chain->leaf->group);
         int cost = strides_cost(strides_in_schedule(planning->region, chain->leaf, loop)) + 4 * is_short;
         if (!best || cost <= least) {
             best = name;
@@ -82,7 +88,8 @@ void planning_mark_simd(Planning *planning, const char *name)
     if (!loop || loop->carries || band_loops(loop)->len > 1)
         return;
     each (Band, leaf, leaves)
-        if (!strides_suit_simd(strides_in_schedule(planning->region, leaf, loop)) ||
+        if (planning_is_short(loop, leaf->group) ||
+            !strides_suit_simd(strides_in_schedule(planning->region, leaf, loop)) ||
             ir_find_kind(leaf->group->code, NODE_FOR) || ir_find_kind(leaf->group->code, NODE_WHILE) ||
             ir_find_kind(leaf->group->code, NODE_CALL))
             return;

@@ -20,7 +20,8 @@ typedef struct {
 } Chain;
 
 Band *planning_loop(const Planning *planning, const char *name);
-void planning_settle(Planning *planning, const char *name); /* with all loops inside it */
+void planning_settle(Planning *planning, const char *name);   /* with all loops inside it */
+bool planning_is_short(const Band *loop, const Group *group); /* too few iterations for a vector */
 Chain chain_from(const Planning *planning, const char *name);
 bool chain_is_independent(const Chain *chain, const char *name);
 

@@ -6,7 +6,7 @@
 #include "ir/walk.h"
 #include "model/strides.h"
 
-enum { FEW_TRIPS = 8, HEAVY_ITERATION = 400 };
+enum { FEW_TRIPS = 8, HEAVY_ITERATION = 400, SMALL_CALLEES = 600 };
 static const double LEAST_CYCLES = 40000;
 
 /* HEDDLE_TRACE names a file for what the planner tries, to show why it chose as it did. */
@@ -49,9 +49,17 @@ static bool has_uneven_iterations(const Nest *nest)
     return false;
 }
 
-static bool calls_own_function(const Node *node, G_GNUC_UNUSED const void *data)
+/* Calls are analyzed in place anyway. Inlining is for their long loops, or for the vector units. */
+static bool should_inline(const Nest *nest)
 {
-    return node->kind == NODE_CALL && node->child[0]->function && node->child[0]->function->body;
+    int size = 0;
+
+    each (Loop, loop, nest->loops)
+        if (loop->is_in_callee && strides_trips(loop) >= STRIDES_SHORT_TRIPS)
+            return true;
+    each (Node, call, ir_collect(nest->source, NODE_CALL))
+        size += call->child[0]->function ? ir_size(call->child[0]->function->body) : 0;
+    return size && size <= SMALL_CALLEES;
 }
 
 /* After one round of a rotation, pointers that were swapped are back in place. */
@@ -153,7 +161,7 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
         return proposal;
     proposal.kernels = kernels_find(region->graph);
     if (!proposal.kernels->hazard && region->graph->nest->root->is_counted &&
-        ir_find(loop, calls_own_function, NULL))
+        should_inline(region->graph->nest))
         planner_try(&open, "inline");
     Kernels *kernels = open == region ? proposal.kernels : kernels_find(open->graph);
     if (try_restructuring(&proposal, open, kernels))

@@ -3,9 +3,10 @@
 #include "model/bands.h"
 
 enum {
-    MOST_STATEMENTS = 60,
+    MOST_STATEMENTS = 200,
     MOST_SCHEDULED_GROUPS = 12,
     LEAST_TRIPS = 16,
+    SMALL_SCRATCH = 1024,
     STRIP = 256,
     TRANSPOSED_TILE = 32
 };
@@ -55,8 +56,15 @@ static bool is_promising(const Graph *graph, const Statement *statement)
            wants_new_order(statement->references, statement->scope->loop);
 }
 
+static bool divides_badly(const Nest *nest)
+{
+    return strides_trips(nest->root) < STRIDES_SHORT_TRIPS && nest->loops->len > 2;
+}
+
 bool restructure_may_pay(const Region *region)
 {
+    if (divides_badly(region->graph->nest))
+        return true;
     each (Statement, statement, region->graph->statements)
         if (is_promising(region->graph, statement))
             return true;
@@ -71,10 +79,10 @@ static void expand_temporaries(Planning *planning)
     g_autoptr(GString) names = g_string_new(NULL);
 
     each (Statement, statement, graph->statements)
-        each (Reference, reference, statement->references) {
+        each (Reference, reference, is_promising(graph, statement) ? statement->references : NULL) {
             Array *array = reference->array;
             const Base *base = array->base;
-            if (!reference->access->is_write || !base->variable || !is_promising(graph, statement))
+            if (!reference->access->is_write || !base->variable)
                 continue;
             bool is_scalar = base->kind == BASE_SCALAR && base->home && base->home != statement->scope->loop;
             bool is_scratch = base->kind != BASE_SCALAR && array->rank == 1 && kernel_is_relocatable(array) &&
@@ -144,7 +152,7 @@ static bool vectorize_outer(Planning *planning, const char *name)
     each (Band, band, inner)
         is_chained |= band->carries && band_loops(band)->len == 1 &&
                       strides_trips(band_deepest(band)->group->scope->loop) >= 3;
-    if (loop->carries || !is_chained)
+    if (loop->carries || !is_chained || planning_is_short(loop, group))
         return false;
     int lanes = vectors_lanes(planning->region, group->code);
     VectorShape shape = vectors_shape(planning->region, group->code, lanes,
@@ -156,13 +164,26 @@ static bool vectorize_outer(Planning *planning, const char *name)
     return planning->gains = true;
 }
 
-static GPtrArray *with_innermost(const Chain *chain, const char *innermost)
+/* The first independent loop but `innermost`, and a long one if there is any. */
+static const char *best_outermost(const Planning *planning, const Chain *chain, const char *innermost)
 {
-    GPtrArray *order = arena_list();
+    const char *best = NULL;
 
     each (char, name, chain->independent)
-        if (!order->len && name != innermost)
-            g_ptr_array_add(order, name);
+        if (name != innermost &&
+            (!best || (planning_is_short(planning_loop(planning, best), chain->leaf->group) &&
+                       !planning_is_short(planning_loop(planning, name), chain->leaf->group))))
+            best = name;
+    return best;
+}
+
+static GPtrArray *with_innermost(const Planning *planning, const Chain *chain, const char *innermost)
+{
+    GPtrArray *order = arena_list();
+    const char *outermost = best_outermost(planning, chain, innermost);
+
+    if (outermost)
+        g_ptr_array_add(order, (void *)outermost);
     each (char, name, chain->names)
         if (name != innermost && !g_ptr_array_find(order, name, NULL))
             g_ptr_array_add(order, name);
@@ -186,7 +207,7 @@ static void plan_innermost_chain(Planning *planning, const Chain *chain)
 {
     const char *innermost = chain_best_innermost(planning, chain),
                *was = chain->names->pdata[chain->names->len - 1];
-    GPtrArray *order = with_innermost(chain, innermost);
+    GPtrArray *order = with_innermost(planning, chain, innermost);
     Strides strides = strides_in_schedule(planning->region, chain->leaf, planning_loop(planning, innermost));
     const char *neighbour = order->len > 1 ? order->pdata[order->len - 2] : NULL;
     bool is_transposing =
@@ -307,7 +328,8 @@ static void plan_loop(Planning *planning, const char *name)
         plan_innermost_chain(planning, &chain);
         return;
     }
-    const char *top = chain.independent->len && !chain.is_shared ? chain.independent->pdata[0] : name;
+    const char *top =
+        chain.independent->len && !chain.is_shared ? best_outermost(planning, &chain, NULL) : name;
     GPtrArray *order = arena_list();
     each (char, other, chain.names)
         g_ptr_array_insert(order, other == top ? 0 : -1, other);
@@ -321,7 +343,7 @@ static void plan_loop(Planning *planning, const char *name)
 
 static void plan_all(Planning *planning)
 {
-    for (int rounds = 0; rounds < 4 * MOST_STATEMENTS && !polyhedra_failed(); rounds++) {
+    for (int rounds = 0; rounds < MOST_STATEMENTS && !polyhedra_failed(); rounds++) {
         GPtrArray *loops = band_loops(planning->region->schedule->root);
         const char *next = NULL;
         each (Band, loop, loops)
@@ -337,6 +359,10 @@ static bool reschedule(Planning *planning)
 {
     Planning trial = *planning;
 
+    const Band *source = planning->region->schedule->root;
+
+    if (source->kind != BAND_LOOP || chain_from(planning, source->name).independent->len)
+        return false;
     if (planning->region->schedule->groups->len > MOST_SCHEDULED_GROUPS ||
         !planner_try(&trial.region, "schedule"))
         return false;
@@ -367,14 +393,15 @@ const Region *restructure(const Region *region, bool is_independent)
     g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
     Planning planning = {region, settled, false};
 
-    each (Overlap, overlap, region->graph->overlaps)
-        if (overlap->standing == STANDING_POSSIBLE)
-            return NULL;
-    if (region->graph->statements->len > MOST_STATEMENTS ||
+    if (graph_may_be_aliased(region->graph, NULL) || region->graph->statements->len > MOST_STATEMENTS ||
         (region->graph->nest->loops->len == 1 && region->graph->statements->len == 1))
         return NULL;
+    each (Array, array, is_independent ? NULL : region->graph->arrays)
+        if (array->base->kind == BASE_OBJECT && array->base->variable->storage == STORAGE_AUTOMATIC &&
+            !array->base->home && array->is_written && array->base->variable->type->size <= SMALL_SCRATCH)
+            planner_try(&planning.region, "privatize %s", array->base->variable->name);
     expand_temporaries(&planning);
-    if (!planning.region->schedule && !(planning.region = region_with_schedule(region)))
+    if (!planning.region->schedule && !(planning.region = region_with_schedule(planning.region)))
         return NULL;
     if (!band_leaves(planning.region->schedule->root)->len)
         return NULL;
@@ -383,7 +410,8 @@ const Region *restructure(const Region *region, bool is_independent)
     plan_all(&planning);
     const Band *root = planning.region->schedule->root;
     if (root->kind != BAND_LOOP || root->marks.sharing || root->tile_size)
-        return shared_share(planning.region) >= COVERED_SHARE && (planning.gains || !is_independent)
+        return shared_share(planning.region) >= COVERED_SHARE &&
+                       (planning.gains || !is_independent || divides_badly(region->graph->nest))
                    ? planning.region
                    : NULL;
 

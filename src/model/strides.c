@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-enum { LEAST_CONTRACTION_TRIPS = 8 };
-
 long strides_trips(const Loop *loop)
 {
     long trips = 0;
@@ -37,9 +35,12 @@ static void count(Strides *strides, const Access *access, const long *direction,
     const Polynomial *rows = movement(access->row, access->scope->loop, direction, depth);
     long step = 0, size = 0;
 
-    if (!polynomial_is_known(access->offset) || access->base->kind == BASE_UNKNOWN || !bytes || !rows) {
+    const Polynomial *planes = movement(access->plane, access->scope->loop, direction, depth);
+
+    if (!polynomial_is_known(access->offset) || access->base->kind == BASE_UNKNOWN || !bytes || !rows ||
+        !planes) {
         strides->irregular++;
-    } else if (rows->count || !polynomial_is_constant(bytes, &step) ||
+    } else if (rows->count || planes->count || !polynomial_is_constant(bytes, &step) ||
                !polynomial_is_constant(access->size, &size) || (step && labs(step) != size)) {
         strides->strided++;
     } else if (step) {
@@ -131,6 +132,7 @@ bool strides_follow(const Reference *reference, const Loop *loop)
 
     return polynomial_mentions(access->offset, loop->counter) ||
            polynomial_mentions(access->row, loop->counter) ||
+           polynomial_mentions(access->plane, loop->counter) ||
            (access->base->home && loop_contains(loop, access->base->home));
 }
 
@@ -171,7 +173,7 @@ static bool fits_axes(const GPtrArray *references, const Reference *cell, const 
         has_right |= by_lane && strides_follow(reference, axes[JAM_DEPTH]);
     }
     for (int axis = 0; axis < JAM_AXES; axis++)
-        if (strides_trips(axes[axis]) < LEAST_CONTRACTION_TRIPS)
+        if (strides_trips(axes[axis]) < STRIDES_SHORT_TRIPS)
             return false;
     return has_left && has_right;
 }

@@ -3,6 +3,8 @@
 
 #include "transform/region.h"
 
+enum { STRIDES_SHORT_TRIPS = 8 }; /* a loop with fewer is the compiler's to unroll */
+
 typedef struct {
     int fixed, unit, strided, irregular; /* how many references do what */
     long element_size;                   /* the largest among those that move by one element */

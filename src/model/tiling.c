@@ -6,7 +6,7 @@
 #include "model/bands.h"
 #include "model/machine.h"
 
-enum { TIME_STEPS = 16, INTERLEAVED_ROWS = 8, LONGEST_DEPTH = 256 };
+enum { TIME_STEPS = 16, INTERLEAVED_ROWS = 8, LONGEST_DEPTH = 256, CYCLES_PER_TILE = 10000 };
 
 static long round_down(long value, long multiple)
 {
@@ -269,14 +269,23 @@ bool tiling_for_wavefront(Planning *planning, const Chain *chain)
     bool is_chained = is_light && is_recurrence(planning, chain, columns) &&
                       band_leaves(planning_loop(planning, rows))->len == 1;
 
+    /* Heavy iterations of a fixed size make small tiles, so that even a small grid keeps threads busy. */
+    bool is_fixed = true;
+    double cycles =
+        lower_guess_cycles(chain->leaf->group->scope->loop, planning->region->graph->nest, &(bool){true}) /
+        NEST_LARGE_TRIPS;
+    each (Loop, loop, planning->region->graph->nest->loops)
+        is_fixed &= loop->depth <= 2 || strides_trips(loop) < STRIDES_SHORT_TRIPS;
+    int side = is_fixed && !is_light ? (int)CLAMP(sqrt(CYCLES_PER_TILE / MAX(cycles, 1)), 4, 32) : 32;
+
     if (!planner_try(&planning->region, "tile %s %s size=%d,%d", rows, columns,
-                     is_chained ? INTERLEAVED_ROWS : 32, is_light ? 512 : 32))
+                     is_chained ? INTERLEAVED_ROWS : side, is_light ? 512 : side))
         return false;
     const char *first = tile_of(planning, rows, 2), *second = tile_of(planning, rows, 1);
     planner_try(&planning->region, "wavefront %s %s", first, second);
     if (is_chained)
         planning->gains |= interleave(planning, rows, columns);
-    planning->gains |= !is_light;
+    planning->gains |= !is_fixed;
     planner_try(&planning->region, "require %s trips=%d", planning->region->graph->nest->root->name, 32);
     planning_finish_points(planning, second);
     planning_settle(planning, first);

@@ -3,7 +3,7 @@
 #include "model/planner.h"
 #include "model/strides.h"
 
-enum { SHORT_TRIPS = 8, SMALL_BODY = 90, LARGEST_BODY = 1200 };
+enum { SMALL_BODY = 90, LARGEST_BODY = 1200 };
 static const double WORTHWHILE_SHARE = 0.72;
 
 static GPtrArray *references_in(const Graph *graph, const Loop *loop)
@@ -83,7 +83,7 @@ static bool takes_root(const Node *node, G_GNUC_UNUSED const void *data)
 static bool has_long_loop_inside(const Nest *nest, const Loop *outer)
 {
     each (Loop, loop, nest->loops)
-        if (loop != outer && loop_contains(outer, loop) && strides_trips(loop) >= SHORT_TRIPS)
+        if (loop != outer && loop_contains(outer, loop) && strides_trips(loop) >= STRIDES_SHORT_TRIPS)
             return true;
     return false;
 }
@@ -121,7 +121,7 @@ const Region *vectors_plan(const Region *region)
     /* From the inside out, since the loop nearest to a chain has the most regular lanes. */
     for (guint index = nest->loops->len; index-- > 0;) {
         Loop *loop = nest->loops->pdata[index];
-        if (loop->is_in_callee || !loop->is_counted || strides_trips(loop) < SHORT_TRIPS ||
+        if (loop->is_in_callee || !loop->is_counted || strides_trips(loop) < STRIDES_SHORT_TRIPS ||
             is_marked_inside(region, loop))
             continue;
         Node *body = loop->code->child[LOOP_BODY];

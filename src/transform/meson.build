@@ -1,4 +1,5 @@
 sources += files(
+  'lower/areas.c',
   'lower/contraction.c',
   'lower/expansions.c',
   'lower/forms.c',
@@ -26,6 +27,7 @@ sources += files(
   'steps/interchange.c',
   'steps/jam.c',
   'steps/parallel.c',
+  'steps/privatize.c',
   'steps/require.c',
   'steps/schedule.c',
   'steps/simd.c',

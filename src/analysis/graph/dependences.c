@@ -120,7 +120,8 @@ static gboolean is_same_reference(const void *first, const void *second)
 
     return one->scope == other->scope && polynomial_equal(one->offset, other->offset) &&
            polynomial_equal(one->size, other->size) &&
-           (one->row == other->row || polynomial_equal(one->row, other->row));
+           (one->row == other->row || polynomial_equal(one->row, other->row)) &&
+           (one->plane == other->plane || polynomial_equal(one->plane, other->plane));
 }
 
 /* Numbers the references so that those that touch the same elements at the same times share a number. */
@@ -139,11 +140,43 @@ static guint *number_alike(const GPtrArray *references, guint *count)
     return numbers;
 }
 
+/* From the iterations of `carrier` to all values that one subscript takes in them, whatever the parameters. */
+static isl_map *footprint(Graph *graph, const Slice *slice, const Loop *carrier, int dimension)
+{
+    isl_map *sum = isl_map_empty(isl_space_alloc(polyhedra_context(), 0, (unsigned)carrier->depth, 1));
+
+    each (Reference, reference, slice->references) {
+        Scope *scope = reference->access->scope;
+        if (!reference->statement || !is_inside(carrier, reference))
+            continue;
+        isl_map *values = polyhedra_interval(graph->nest, scope, reference->subscripts[dimension], dimension ? polynomial_constant(1) : reference->width);
+        values = isl_map_intersect_domain(values, isl_set_copy(polyhedra_iterations(graph->nest, scope)));
+        values = isl_map_project_out(values, isl_dim_in, (unsigned)carrier->depth, (unsigned)(loop_depth(scope->loop) - carrier->depth));
+        values = isl_map_remove_divs(isl_map_project_out_all_params(values));
+        sum = isl_map_from_basic_map(isl_map_simple_hull(isl_map_union(sum, values)));
+    }
+    return sum;
+}
+
+/* One test for the whole slice, where a test for each pair would take too long. */
+static bool iterations_keep_apart(Graph *graph, const Slice *slice, Loop *carrier)
+{
+    for (int dimension = slice->array->rank - 1; dimension >= 0; dimension--) {
+        isl_map *values = footprint(graph, slice, carrier, dimension), *iterations = isl_map_reverse(isl_map_copy(values));
+        if (polyhedra_has_no_pairs(isl_map_intersect(isl_map_apply_range(values, iterations), graph_order(carrier, carrier, carrier))))
+            return true;
+    }
+    return false;
+}
+
 static void find_in_slice(Finder *finder, const Slice *slice)
 {
-    enum { UNTESTED, APART, CONFLICTING };
+    enum { UNTESTED, APART, CONFLICTING, MANY_REFERENCES = 40 };
     guint count = 0;
     g_autofree guint *numbers = number_alike(slice->references, &count);
+
+    if (count > MANY_REFERENCES && finder->carrier && finder->graph->nest->loops->len > MANY_REFERENCES && iterations_keep_apart(finder->graph, slice, finder->carrier))
+        return;
     g_autofree char *answers = g_new0(char, (size_t)count *count);
 
     each (Reference, source, slice->references)

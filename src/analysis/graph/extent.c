@@ -225,3 +225,25 @@ Extent *extent_of_rows(Graph *graph, const Array *array)
         }
     return extent_of(graph, stretches);
 }
+
+isl_set *extent_entries_of(Graph *graph, const Access *load)
+{
+    const Polynomial *index = polynomial_divide_exactly(load->offset, type_long.size),
+                     *one = polynomial_constant(1);
+    isl_map *entry = polyhedra_interval(graph->nest, load->scope, index, one);
+
+    if (load->row)
+        entry =
+            isl_map_flat_range_product(polyhedra_interval(graph->nest, load->scope, load->row, one), entry);
+    return isl_set_apply(isl_set_copy(polyhedra_iterations(graph->nest, load->scope)), entry);
+}
+
+isl_set *extent_entries_read(Graph *graph, const Base *rows)
+{
+    isl_set *entries = isl_set_empty(isl_space_set_alloc(polyhedra_context(), 0, rows->table->table ? 2 : 1));
+
+    each (Access, access, graph->nest->accesses)
+        if (access->rows == rows && access->scope->is_exact)
+            entries = isl_set_coalesce(isl_set_union(entries, extent_entries_of(graph, access)));
+    return entries;
+}

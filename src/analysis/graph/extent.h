@@ -14,6 +14,11 @@ Extent *extent_of(Graph *graph, const GPtrArray *stretches);
 Extent *extent_of_references(Graph *graph, const GPtrArray *references); /* of one array, from its base */
 Extent *extent_of_rows(Graph *graph, const Array *array); /* the entries of the table that the nest reads */
 
+/* The entries of a table of rows that one load may read, and that the nest is sure to read. For a table of
+ * tables, they have two indices. */
+__isl_give isl_set *extent_entries_of(Graph *graph, const Access *load);
+__isl_give isl_set *extent_entries_read(Graph *graph, const Base *rows);
+
 /* Whether extent_of_references() can succeed, at little cost. */
 bool extent_is_bounded(const GPtrArray *references);
 

@@ -90,6 +90,9 @@ typedef struct {
 
 Graph *graph_build(const Program *program, const Function *function, Node *loop);
 
+/* Whether the array may overlap another in a way that no test settles; with NULL, whether any may. */
+bool graph_may_be_aliased(const Graph *graph, const Array *array);
+
 /* The edges that `carrier` carries, or those within an iteration. */
 const GPtrArray *graph_dependences(Graph *graph, Loop *carrier);
 

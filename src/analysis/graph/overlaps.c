@@ -92,15 +92,20 @@ static bool find_pair(const Graph *graph, Overlap *overlap,
     return false;
 }
 
+static bool is_unnameable(const Graph *graph, const Base *base)
+{
+    const Variable *object = base->kind == BASE_OBJECT ? base->variable : NULL;
+
+    return object && (object->is_foreign || (object->owner && object->owner != graph->nest->function));
+}
+
 static bool is_checkable(const Graph *graph, const Array *array)
 {
     const Base *base = array->base;
 
     return (base->kind == BASE_OBJECT || base->kind == BASE_POINTER ||
             (base->kind == BASE_ROWS && graph->nest->root->end)) &&
-           !(base->kind == BASE_OBJECT && base->variable->owner &&
-             base->variable->owner != graph->nest->function) &&
-           !(base->kind == BASE_OBJECT && base->variable->is_foreign) && extent_is_bounded(array->references);
+           !is_unnameable(graph, base_root(base)) && extent_is_bounded(array->references);
 }
 
 /* Types are the last resort, since programs that break their rules often work all the same. */
@@ -134,4 +139,13 @@ void overlaps_find(Graph *graph)
             return;
         }
     }
+}
+
+bool graph_may_be_aliased(const Graph *graph, const Array *array)
+{
+    each (Overlap, overlap, graph->overlaps)
+        if (overlap->standing == STANDING_POSSIBLE &&
+            (!array || overlap->first == array || overlap->second == array))
+            return true;
+    return false;
 }

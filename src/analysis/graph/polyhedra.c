@@ -8,7 +8,7 @@
 #include "ir/walk.h"
 
 /* The quota makes results repeatable; the timer catches the rare operation that is slow by itself. */
-enum { MOST_OPERATIONS = 6000000, MOST_SECONDS = 4 };
+enum { MOST_OPERATIONS = 6000000, MOST_SECONDS = 4, MOST_HALVINGS = 5 };
 
 static isl_ctx *context;
 
@@ -36,12 +36,18 @@ isl_ctx *polyhedra_context(void)
     return context;
 }
 
+/* Each failure halves what later nests get, so that a file of hopeless ones does not take minutes. */
 void polyhedra_start(void)
 {
-    isl_ctx_reset_operations(polyhedra_context());
+    static int failures;
+
+    failures += polyhedra_failed() && failures < MOST_HALVINGS;
+    long microseconds = MOST_SECONDS * (long)G_USEC_PER_SEC >> failures;
+    isl_ctx_set_max_operations(polyhedra_context(), MOST_OPERATIONS >> failures);
+    isl_ctx_reset_operations(context);
     isl_ctx_reset_error(context);
     isl_ctx_resume(context);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = MOST_SECONDS}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC}}, NULL);
 }
 
 void polyhedra_stop(void)
@@ -138,12 +144,27 @@ isl_pw_aff *polyhedra_value(Nest *nest, const Polynomial *value, int depth)
     return pieces ? isl_pw_aff_add(pieces, isl_pw_aff_from_aff(sum)) : isl_pw_aff_from_aff(sum);
 }
 
+/* A minimum is not negative if neither operand is. That stays convex, where pieces would multiply. */
+static isl_set *not_negative(Nest *nest, const Polynomial *value, int depth)
+{
+    for (int index = 0; index < value->count; index++) {
+        const Term *term = &value->term[index];
+        if (term->degree != 1 || term->factor[0]->kind != SYMBOL_MINIMUM)
+            continue;
+        const Polynomial *one = polynomial_substitute(value, term->factor[0], term->factor[0]->operand);
+        const Polynomial *other = polynomial_substitute(value, term->factor[0], term->factor[0]->other);
+        if (one && other)
+            return (term->coefficient > 0 ? isl_set_intersect : isl_set_union)(not_negative(nest, one, depth), not_negative(nest, other, depth));
+    }
+    return isl_pw_aff_nonneg_set(polyhedra_value(nest, value, depth));
+}
+
 static isl_set *passing(Nest *nest, const Test *test, int depth)
 {
     if (!test)
         return isl_set_universe(iteration_space(depth));
     if (test->kind == TEST_NOT_NEGATIVE)
-        return isl_pw_aff_nonneg_set(polyhedra_value(nest, test->value, depth));
+        return not_negative(nest, test->value, depth);
     isl_set *left = passing(nest, test->left, depth), *right = passing(nest, test->right, depth);
     return test->kind == TEST_AND ? isl_set_intersect(left, right) : isl_set_union(left, right);
 }

@@ -2,7 +2,7 @@
 #include "analysis/graph/assumptions.h"
 #include "analysis/graph/extent.h"
 
-enum { BUSY_ROOT_TRIPS = 32, BUSY_TRIPS = 4, LARGEST_PLAIN_STEP = 1 << 16 };
+enum { BUSY_ROOT_TRIPS = 32, BUSY_TRIPS = 4, MOST_BUSY_LOOPS = 16, LARGEST_PLAIN_STEP = 1 << 16 };
 
 /* The parameters with which the loops run several times each, as far as they can. */
 static isl_set *busy(Graph *graph)
@@ -12,7 +12,9 @@ static isl_set *busy(Graph *graph)
 
     isl_set *result = extent_context(graph);
     each (Loop, loop, graph->nest->loops) {
-        const Polynomial *done = polynomial_subtract(polynomial_symbol(loop->counter), loop->first);
+ if (loop_index == MOST_BUSY_LOOPS)
+ break;
+ const Polynomial *done = polynomial_subtract(polynomial_symbol(loop->counter), loop->first);
         const Polynomial *late = polynomial_shift(done, 1 - (loop->parent ? BUSY_TRIPS : BUSY_ROOT_TRIPS));
         isl_set *reached =
             isl_set_intersect(isl_set_copy(polyhedra_iterations(graph->nest, loop->scope)),
@@ -242,23 +244,11 @@ static bool is_overwritten(Graph *graph, Reference *load)
     return false;
 }
 
-static isl_set *entries_read(Graph *graph, const Access *access)
-{
-    const Polynomial *index = polynomial_divide_exactly(access->offset, type_long.size);
-
-    return isl_set_apply(isl_set_copy(polyhedra_iterations(graph->nest, access->scope)),
-                         polyhedra_interval(graph->nest, access->scope, index, polynomial_constant(1)));
-}
-
 /* The run-time test of a table's rows may read only the entries that the nest is sure to read. */
 static bool is_row_vouched_for(Graph *graph, const Access *load)
 {
-    isl_set *unsure = entries_read(graph, load);
-
-    each (Access, access, graph->nest->accesses)
-        if (access->rows == load->rows && access->scope->is_exact)
-            unsure = isl_set_subtract(unsure, entries_read(graph, access));
-    return polyhedra_is_empty(unsure);
+    return polyhedra_is_empty(
+        isl_set_subtract(extent_entries_of(graph, load), extent_entries_read(graph, load->rows)));
 }
 
 void requirements_verify_loads(Graph *graph, GHashTable *distrusted)

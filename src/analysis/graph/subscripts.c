@@ -244,7 +244,7 @@ static GPtrArray *start_splits(const Array *array)
                                       polynomial_content(reference->access->offset, unit));
     each (Reference, reference, array->references) {
         const Polynomial *address = polynomial_divide_exactly(reference->access->offset, MAX(unit, 1));
-        reference->subscripts = arena_allocate(sizeof(void *) * (MOST_RANK + 2));
+        reference->subscripts = arena_allocate(sizeof(void *) * (MOST_RANK + 3));
         reference->width = polynomial_divide_exactly(reference->access->size, MAX(unit, 1));
         g_ptr_array_add(
             splits, arena_copy(&((Split){reference,
@@ -347,8 +347,10 @@ void subscripts_recover(Graph *graph, Array *array)
         each (Split, split, splits) {
             split->reference->subscripts[array->rank] = split->rest;
             split->reference->subscripts[array->rank + 1] = split->reference->access->row;
+            split->reference->subscripts[array->rank + 2] = split->reference->access->plane;
         }
-        array->rank += kind == BASE_ROWS ? 2 : 1;
+        for (const Base *base = array->base; base; base = base->table)
+            array->rank++;
     }
     form_slices(array);
 }

@@ -47,7 +47,7 @@ static isl_map *written_before(Graph *graph, Reference *write, const Reference *
     return isl_map_apply_range(isl_map_reverse(order), isl_map_copy(graph_elements(graph, write)));
 }
 
-static bool is_covered(Graph *graph, Reference *read, const Loop *loop)
+static bool is_covered(Graph *graph, Reference *read, const Loop *loop, GPtrArray *needs)
 {
     isl_map *exposed = isl_map_copy(graph_elements(graph, read));
 
@@ -61,12 +61,18 @@ static bool is_covered(Graph *graph, Reference *read, const Loop *loop)
         if (written)
             exposed = isl_map_subtract(exposed, written);
     }
-    return polyhedra_has_no_pairs(exposed);
+    /* What is left may be read only if some loop is empty. */
+    isl_set *requirement = requirement_avoiding(graph, isl_map_params(exposed),
+                                                polyhedra_occurrence(graph->nest, read->access->scope));
+    if (requirement)
+        requirement_add(needs, "scratch space is written before it is read", requirement);
+    return requirement;
 }
 
 bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
 {
     g_autoptr(GPtrArray) covered = g_ptr_array_new();
+    GPtrArray *needs = arena_list();
 
     each (Reference, reference, array->references)
         if (!array->rank || !loop_contains(loop, reference->access->scope->loop))
@@ -80,10 +86,12 @@ bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
                         polynomial_equal(earlier->access->size, read->access->size);
         if (is_known)
             continue;
-        if (!is_covered(graph, read, loop))
+        if (!is_covered(graph, read, loop, needs))
             return false;
         g_ptr_array_add(covered, read);
     }
+    each (Requirement, need, needs)
+        requirement_add(graph->requirements, need->purpose, isl_set_copy(need->set));
     return true;
 }
 

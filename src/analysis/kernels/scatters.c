@@ -25,7 +25,8 @@ static void spread(const Node *node, GHashTable *varying, bool is_gated)
 
 bool kernel_address_follows(const Loop *loop, const Access *access)
 {
-    if (polynomial_mentions(access->offset, loop->counter) || polynomial_mentions(access->row, loop->counter))
+    if (polynomial_mentions(access->offset, loop->counter) ||
+        polynomial_mentions(access->row, loop->counter) || polynomial_mentions(access->plane, loop->counter))
         return true;
     if (!kernel_is_irregular_access(access))
         return false;

@@ -40,23 +40,40 @@ static Value with_number(Value value, const Polynomial *number, bool may_wrap, c
 
 static bool is_varying(const Node *node, const void *reader)
 {
-    each (Loop, loop, ((const Reader *)reader)->nest->loops)
+    for (const Loop *loop = ((const Reader *)reader)->scope->loop; loop && node->variable; loop = loop->parent)
         if (node->variable == loop->counter->code->variable)
             return true;
     return node->kind == NODE_INDEX || node->kind == NODE_DEREFERENCE;
 }
 
+static bool is_fixed(const Reader *reader, const Node *closed)
+{
+    return closed && !ir_find(closed, is_varying, reader);
+}
+
+static bool is_piecewise(const Symbol *symbol, G_GNUC_UNUSED const void *data)
+{
+    return symbol->kind == SYMBOL_QUOTIENT || symbol->kind == SYMBOL_FLOOR;
+}
+
+static bool is_harmless_divisor(const Node *divisor)
+{
+    bool is_negated = divisor->kind == NODE_UNARY && divisor->operation == OP_NEGATE;
+    const Node *size = is_negated ? divisor->child[0] : divisor;
+
+    return size->kind == NODE_INTEGER && size->value > is_negated;
+}
+
 static bool may_trap(const Node *node, G_GNUC_UNUSED const void *data)
 {
     return node->kind == NODE_BINARY && (node->operation == OP_DIVIDE || node->operation == OP_REMAINDER) &&
-           (node->child[1]->kind != NODE_INTEGER || node->child[1]->value <= 0);
+           !is_harmless_divisor(node->child[1]);
 }
 
 /* What is no polynomial can still be the same throughout the nest, as `1 << n` is. */
 static Value or_invariant(Reader *reader, const Node *node, Value value)
 {
-    if (is_number(&value) && !polynomial_is_known(value.number) && value.closed &&
-        !ir_find(value.closed, is_varying, reader)) {
+    if (is_number(&value) && !polynomial_is_known(value.number) && is_fixed(reader, value.closed)) {
         Value invariant =
             value_invariant(reader, value.closed, "value", node, !ir_find(value.closed, may_trap, NULL));
         if (invariant.closed) {
@@ -347,6 +364,15 @@ Value arithmetic_select(Reader *reader, const Node *node, Value condition, Value
     value_expose(&otherwise);
     if (!is_number(&value) || !is_number(&then) || !is_number(&otherwise))
         return value;
+    long truth = 0;
+    if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE && polynomial_is_constant(condition.test->value, &truth)) {
+        Value *taken = truth >= 0 ? &then : &otherwise;
+        return with_number(value, taken->number, taken->may_wrap, taken, &condition);
+    }
+    /* A choice among choices of invariants, as in generated bounds, is simpler as one new invariant. */
+    bool is_nested = reader->is_coarse || polynomial_find(then.number, is_piecewise, NULL) || polynomial_find(otherwise.number, is_piecewise, NULL);
+    if (is_nested && is_fixed(reader, value.closed))
+        return or_invariant(reader, node, value);
     if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE) {
         then = value_exact(reader, then, node->child[1]);
         otherwise = value_exact(reader, otherwise, node->child[2]);

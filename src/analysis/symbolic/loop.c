@@ -189,7 +189,42 @@ static const Polynomial *limit_by_division(Reader *reader, const Header *header,
     return NULL;
 }
 
-static Node *bind_inductions(Reader *reader, const Header *header, const Polynomial *count, const Debt *debts)
+typedef struct {
+    const Variable *variable, *counter;
+} Choice;
+
+static bool assigns_other_value(const Node *node, const void *data)
+{
+    const Choice *choice = data;
+
+    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
+           node->child[0]->variable == choice->variable &&
+           (node->operation != OP_NONE || node->child[1]->variable != choice->counter);
+}
+
+/* A variable that only ever takes the counter's value, as the place of a minimum does, stays in its range. */
+static void bound_choices(Reader *reader, const Header *header, const Loop *loop, const Binding *before)
+{
+    each (Variable, variable,
+          loop->primary && loop->end && !assigns(header->body, loop->primary) ? header->assigned : NULL) {
+        if (variable->type->kind != TYPE_INTEGER || !variable->type->is_signed ||
+            !assigns(header->body, variable) ||
+            ir_find(header->repeated, assigns_other_value, &(Choice){variable, loop->primary}))
+            continue;
+        const Binding *now = reader->bindings;
+        reader->bindings = before;
+        Value start = reader_look_up(reader, variable);
+        reader->bindings = now;
+        const Polynomial *low = value_minimum(reader, polynomial_bound(start.number, false), loop->first);
+        const Polynomial *high =
+            value_maximum(reader, polynomial_bound(start.number, true), polynomial_shift(loop->end, -1));
+        if (!start.may_wrap && !start.debts && low && high)
+            reader_bind(reader, variable,
+                        (Value){ir_use(variable), .number = value_between(reader, low, high)});
+    }
+}
+
+static Node *bind_inductions(Reader *reader, const Header *header, const Polynomial *count)
 {
     GPtrArray *assignments = arena_list();
 
@@ -198,7 +233,7 @@ static Node *bind_inductions(Reader *reader, const Header *header, const Polynom
         Value value = value_after(stride, count);
         if (!value.closed)
             continue;
-        value.debts = debts_join(value.debts, debts);
+
         reader_bind(reader, stride->variable, value);
         g_ptr_array_add(assignments, ir_assign(ir_use(stride->variable), value.closed));
     }
@@ -293,9 +328,11 @@ static Node *leave(Reader *reader, const Header *header, Loop *loop)
 {
     const Node *condition = header->node->child[LOOP_CONDITION];
     const Polynomial *trips = polynomial_subtract(loop->end, loop->first);
-    const Polynomial *count =
-        polynomial_scale(value_minimum(reader, polynomial_scale(trips, -1), polynomial_constant(0)), -1);
-    Node *assignments = bind_inductions(reader, header, count, NULL);
+    const Polynomial *count = value_maximum(reader, trips, polynomial_constant(0));
+    const Binding *before = reader->bindings;
+    Node *assignments = bind_inductions(reader, header, count);
+
+    bound_choices(reader, header, loop, before);
 
     /* Without the maximum, an enclosing loop can see a fixed step. */
     if (!polynomial_is_constant(trips, NULL) && polynomial_is_invariant(trips) &&
@@ -333,8 +370,8 @@ static Node *read_known(Reader *reader, const Header *header)
     note_inductions(header, loop);
     each (Stride, stride, header->strides)
         value_commit(reader, &(Value){.debts = stride->debts});
-    Node *assignments = bind_inductions(
-        reader, header, polynomial_subtract(polynomial_symbol(loop->counter), loop->first), NULL);
+    Node *assignments =
+        bind_inductions(reader, header, polynomial_subtract(polynomial_symbol(loop->counter), loop->first));
     Node *condition = read_condition(reader, header, loop);
     each (Variable, variable, reader_assigned(header->node->child[LOOP_CONDITION])) {
         Node *value = reader_look_up(reader, variable).closed;
@@ -358,6 +395,7 @@ static Node *read_known(Reader *reader, const Header *header)
         return NULL;
     }
 
+    bound_choices(reader, header, loop, before);
     int first = (int)nest->accesses->len;
     double spent = reader->spent;
     Node *body = read_body(reader, header, loop, assignments);
@@ -414,7 +452,7 @@ static void bound_variables(Reader *reader, const Header *header)
                                             : value_between(reader, limit, start->number);
         reader_bind(reader, stride->variable,
                     (Value){ir_use(stride->variable), NULL, step ? number : start->number, start->base,
-                            .row = start->row});
+                            .row = start->row, .plane = start->plane});
     }
 }
 

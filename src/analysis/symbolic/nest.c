@@ -1,7 +1,12 @@
 #include "analysis/symbolic/reader.h"
 #include "ir/jumps.h"
 
-enum { MOST_NODES_READ = 400000 };
+enum { MOST_NODES_READ = 400000, MOST_MODELLED_BRANCHES = 100 };
+
+const Base *base_root(const Base *base)
+{
+    return base->table ? base_root(base->table) : base;
+}
 
 int loop_depth(const Loop *loop)
 {
@@ -112,7 +117,8 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
                      .callers = arena_list(),
                      .weight = 1,
                      .fuel = MOST_NODES_READ};
-    const Node *start = loop->child[LOOP_START],
+    reader.is_coarse = ir_collect(loop, NODE_IF)->len + ir_collect(loop, NODE_CONDITIONAL)->len > MOST_MODELLED_BRANCHES;
+ const Node *start = loop->child[LOOP_START],
                *exit = ir_find_exit(loop->child[LOOP_BODY], JUMPS_ALL & ~JUMP_CONTINUE);
     if (ir_find_kind(start, NODE_CALL) || ir_find_kind(start, NODE_STATEMENTS) || ir_writes_memory(start))
         reader_give_up(&reader, start, "the loop's first clause does more than set variables");

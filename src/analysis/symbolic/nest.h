@@ -108,11 +108,12 @@ typedef struct {
     Scope *scope;
     int order;
     bool is_write;
-    bool is_certain;      /* it touches all of these bytes whenever its scope runs */
-    Operation update;     /* it is half of a statement `x = x OP y` whose value is not used */
-    Invariant *invariant; /* it is a load that was taken as stable */
-    Base *rows;           /* likewise, of a pointer to one of these rows */
-    Node *closed;         /* the lvalue in counters and invariants alone, or NULL */
+    bool is_certain;         /* it touches all of these bytes whenever its scope runs */
+    Operation update;        /* it is half of a statement `x = x OP y` whose value is not used */
+    Invariant *invariant;    /* it is a load that was taken as stable */
+    Base *rows;              /* likewise, of a pointer to one of these rows */
+    Node *closed;            /* the lvalue in counters and invariants alone, or NULL */
+    const Polynomial *plane; /* if the row's table is itself a row: its index in the outer table */
 } Access;
 
 /* `value` must lie within `type` wherever `scope` runs; with no type, it must not be negative. */
@@ -161,6 +162,7 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
 /* An expression of the nest's code in the source's own variables, for questions about pointers. */
 Node *nest_unhoist(const Nest *nest, Node *code);
 
+const Base *base_root(const Base *base);                  /* of rows, the table that a variable names */
 bool loop_contains(const Loop *outer, const Loop *inner); /* NULL contains all; a loop contains itself */
 Loop *loop_common(Loop *first, Loop *second);
 Loop *loop_at_depth(Loop *loop, int depth);

@@ -222,7 +222,8 @@ Access *place_access(Reader *reader, const Node *site, const Value *place, bool 
                        .scope = reader->scope,
                        .order = (int)reader->nest->accesses->len,
                        .is_write = is_write,
-                       .closed = place->closed};
+                       .closed = place->closed,
+                       .plane = place->plane};
     if (size > 0 && place->number) {
         access->offset = place->number;
         access->size = polynomial_constant(size);
@@ -286,18 +287,21 @@ Value place_load(Reader *reader, const Node *lvalue, Value place)
     const Type *type = lvalue->type;
     bool is_plain = place.base->kind == BASE_OBJECT || place.base->kind == BASE_POINTER;
 
-    if (!is_plain || !place.closed || !access->is_certain || type->is_volatile ||
+    bool is_table_row = place.base->kind == BASE_ROWS && !place.plane && type->kind == TYPE_POINTER;
+
+    if (!(is_plain || is_table_row) || !place.closed || !access->is_certain || type->is_volatile ||
         type->size > type_long.size || (type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER) ||
         type_has_variable_size(type) || reader_distrusts(reader, lvalue) || ir_is_foreign(place.closed))
         return value_unknown(reader, place.code);
 
     const Polynomial *row = polynomial_divide_exactly(place.number, type->size);
     if (type->kind == TYPE_POINTER && place.closed->kind == NODE_INDEX && polynomial_is_affine(row) &&
-        ir_strip_casts(place.closed->child[0])->kind == NODE_VARIABLE) {
+        (is_table_row || ir_strip_casts(place.closed->child[0])->kind == NODE_VARIABLE)) {
         Base *rows = reader_base(reader, (Base){BASE_ROWS, .code = place.closed, .table = place.base});
         access->rows = rows;
-        return (Value){place.code, place.closed, polynomial_constant(0), rows, row, .debts = place.debts};
+        return (Value){place.code, place.closed, polynomial_constant(0), rows,
+                       row,        place.row,    .debts = place.debts};
     }
-    return polynomial_is_invariant(place.number) ? load_invariant(reader, lvalue, &place, access)
-                                                 : value_unknown(reader, place.code);
+    return is_plain && polynomial_is_invariant(place.number) ? load_invariant(reader, lvalue, &place, access)
+                                                             : value_unknown(reader, place.code);
 }

@@ -175,10 +175,22 @@ const Polynomial *polynomial_divide_exactly(const Polynomial *dividend, long div
 
 const Polynomial *polynomial_coefficient(const Polynomial *polynomial, const Symbol *symbol)
 {
-    const Polynomial *rest = NULL;
-    const Polynomial *coefficient = polynomial_divide(polynomial, polynomial_symbol((Symbol *)symbol), &rest);
+    Term terms[MOST_TERMS], divisor = {1, 1, {(Symbol *)symbol}};
+    int count = 0;
 
-    return polynomial_mentions(coefficient, symbol) || polynomial_mentions(rest, symbol) ? NULL : coefficient;
+    if (!polynomial)
+        return NULL;
+    for (int index = 0; index < polynomial->count; index++) {
+        bool has_it = divide_terms(&polynomial->term[index], &divisor, &terms[count]);
+        for (int at = 0; at < terms[count].degree; at++) {
+            const Symbol *factor = terms[count].factor[at];
+            if (factor == symbol || polynomial_mentions(factor->operand, symbol) ||
+                polynomial_mentions(factor->other, symbol))
+                return NULL;
+        }
+        count += has_it;
+    }
+    return normalize(terms, count);
 }
 
 Symbol *term_varying_factor(const Term *term)

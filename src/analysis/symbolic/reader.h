@@ -15,7 +15,7 @@ typedef struct {
     Node *closed;             /* the same without effects, in counters and invariants alone; or NULL */
     const Polynomial *number; /* an integer, or a pointer's offset from its base */
     Base *base;
-    const Polynomial *row;
+    const Polynomial *row, *plane;
     const Test *test;
     bool may_wrap;     /* `number` is right only modulo the size of the type */
     const Debt *debts; /* what `number` and `test` take for granted */
@@ -39,6 +39,7 @@ typedef struct {
     int trials;          /* the code is being read only to find induction variables */
     double weight;       /* how often this code runs in an iteration of the innermost known loop */
     double spent;        /* a guess at the cycles of all that has been read */
+    bool is_coarse;      /* the nest has so many branches that only its loops' bounds are modelled */
     long fuel;
     Value returned;
 } Reader;
@@ -52,6 +53,7 @@ Value value_unknown(Reader *reader, Node *code);
 const Polynomial *value_between(Reader *reader, const Polynomial *low, const Polynomial *high);
 const Polynomial *value_floor(Reader *reader, const Polynomial *operand, long divisor, SymbolKind rounding);
 const Polynomial *value_minimum(Reader *reader, const Polynomial *first, const Polynomial *second);
+const Polynomial *value_maximum(Reader *reader, const Polynomial *first, const Polynomial *second);
 const Debt *debts_join(const Debt *first, const Debt *second);
 void value_owe(Reader *reader, Value *value, const Polynomial *number, const Type *type, const Node *site);
 Value value_exact(Reader *reader, Value value, const Node *site); /* one that does not wrap */

@@ -119,7 +119,7 @@ static Value merge_values(Reader *reader, Variable *variable, Value first, Value
     Value merged = value_unknown(reader, ir_use(variable));
 
     if (!first.number || !second.number || first.base != second.base || first.row != second.row ||
-        first.may_wrap || second.may_wrap || first.debts || second.debts)
+        first.plane != second.plane || first.may_wrap || second.may_wrap || first.debts || second.debts)
         return merged;
     if (polynomial_equal(first.number, second.number)) {
         first.closed = ir_equal(first.closed, second.closed) ? first.closed : NULL;
@@ -128,7 +128,9 @@ static Value merge_values(Reader *reader, Variable *variable, Value first, Value
     }
     const Polynomial *low = outer_bound(&first, &second, false), *high = outer_bound(&first, &second, true);
     if (first.base || (low && high))
-        merged = (Value){merged.code, NULL, value_between(reader, low, high), first.base, .row = first.row};
+        merged =
+            (Value){merged.code,         NULL, value_between(reader, low, high), first.base, .row = first.row,
+                    .plane = first.plane};
     return merged;
 }
 

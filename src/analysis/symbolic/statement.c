@@ -72,7 +72,7 @@ static Node *read_if(Reader *reader, const Node *node)
 {
     Node *code = reader_copy(node);
     Value condition = expression_read(reader, node->child[0]);
-    const Test *test = value_truth(reader, &condition, node->child[0]);
+    const Test *test = reader->is_coarse ? NULL : value_truth(reader, &condition, node->child[0]);
     const Binding *fork = reader->bindings;
 
     if (test)

@@ -102,6 +102,12 @@ const Polynomial *value_minimum(Reader *reader, const Polynomial *first, const P
         nest_symbol(reader->nest, (Symbol){SYMBOL_MINIMUM, .code = code, .operand = first, .other = second}));
 }
 
+const Polynomial *value_maximum(Reader *reader, const Polynomial *first, const Polynomial *second)
+{
+    return polynomial_scale(value_minimum(reader, polynomial_scale(first, -1), polynomial_scale(second, -1)),
+                            -1);
+}
+
 const Debt *debts_join(const Debt *first, const Debt *second)
 {
     if (!second)

@@ -110,7 +110,7 @@ bool lowering_is_writable(const Lowering *lowering, const Node *lvalue)
     PointsTo *points_to = lowering->nest->program->points_to;
 
     each (Array, array, lowering->region->graph->arrays) {
-        const Base *base = array->base->kind == BASE_ROWS ? array->base->table : array->base;
+        const Base *base = base_root(array->base);
         if (!root || base->variable != root || !array->is_written)
             continue;
         each (Reference, reference, array->references)

@@ -51,8 +51,10 @@ Node *lowering_thread(Lowering *lowering);
 const Variable *lowering_root(const Node *lvalue);
 bool lowering_is_writable(const Lowering *lowering, const Node *lvalue);
 
-/* guard.c, work.c */
+/* areas.c, guard.c, work.c */
 bool guard_gains_alone(const Region *region); /* the fast version is faster even on one thread */
+Node *areas_are_apart(Lowering *lowering);
+void guard_note(Lowering *lowering, const char *check);
 Node *guard_condition(Lowering *lowering, Node *work);
 void guard_declare_invariants(Lowering *lowering, const Node *code, GPtrArray *statements);
 Node *work_cycles(const Loop *loop, const Nest *nest);

@@ -5,6 +5,7 @@
 #include "ir/jumps.h"
 #include "transform/lower/lowering.h"
 
+enum { MOST_UNROLLED = 7 };
 static const double LOOP_WEIGHT = 16;
 
 Vectorizer *vectorizer_new(Lowering *lowering, Variable *counter, int lanes)
@@ -205,6 +206,18 @@ static Node *branch_code(Vectorizer *vectorizer, Node *branch)
     return ir_code(NULL, "if (__builtin_expect(%a, 1)) {\n%n} else {\n%n}\n", all, together, apart);
 }
 
+/* Unrolled, such a loop has constants for the elements of small tables. */
+static bool is_short(const Node *loop)
+{
+    const Node *start = loop->child[LOOP_START], *condition = loop->child[LOOP_CONDITION];
+    const Node *first =
+        start && start->kind == NODE_DECLARATION && start->count ? start->child[0]->child[0] : NULL;
+
+    return first && first->kind == NODE_INTEGER && condition && condition->operation == OP_LESS &&
+           condition->child[1]->kind == NODE_INTEGER &&
+           condition->child[1]->value - first->value <= MOST_UNROLLED;
+}
+
 /* `a = b = c` and `a, b` as two statements; NULL for anything else. */
 static Node *unchained(Node *expression)
 {
@@ -248,7 +261,7 @@ static Node *statement_code(Vectorizer *vectorizer, Node *node)
     case NODE_DO:
         vectorizer->weight *= LOOP_WEIGHT;
         code->child[LOOP_BODY] = statement_code(vectorizer, node->child[LOOP_BODY]);
-        code->pragma = NULL;
+        code->pragma = is_short(node) ? ir_code(NULL, "#pragma GCC unroll %d", (long)MOST_UNROLLED) : NULL;
         vectorizer->weight /= LOOP_WEIGHT;
         return code;
     default:
@@ -268,9 +281,8 @@ Node *vector_code(Vectorizer *vectorizer, Node *body)
     if (ir_find_exit(body, JUMPS_ALL) || ir_find_kind(body, NODE_STATEMENTS) ||
         ir_find_kind(body, NODE_COMPOUND))
         lowering_fail(vectorizer->lowering, "the loop holds a statement that has no vector form");
-    each (Overlap, overlap, vectorizer->lowering->region->graph->overlaps)
-        if (overlap->standing == STANDING_POSSIBLE)
-            lowering_fail(vectorizer->lowering, "the loop's pointers may overlap");
+    if (graph_may_be_aliased(vectorizer->lowering->region->graph, NULL))
+        lowering_fail(vectorizer->lowering, "the loop's pointers may overlap");
     return statement_code(vectorizer, body);
 }
 

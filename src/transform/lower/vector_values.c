@@ -221,20 +221,28 @@ static Node *convert(Vectorizer *vectorizer, Node *vector, const Type *type)
 /* gcc converts lane by lane where sizes differ more than twofold. It does widen a list of loads at once. */
 static Node *cast_value(Vectorizer *vectorizer, Node *cast)
 {
-    static const Type steps[] = {{TYPE_INTEGER, "short", .size = 2, .is_signed = true},
-                                 {TYPE_INTEGER, "int", .size = 4, .is_signed = true}};
+    static const Type integers[] = {{TYPE_INTEGER, "short", .size = 2, .is_signed = true},
+                                    {TYPE_INTEGER, "int", .size = 4, .is_signed = true}};
     Node *value = cast->child[0];
     long from = value->type->size, to = cast->type->size;
 
     if (to > from && from < type_int.size && cast->type->kind == TYPE_INTEGER && ir_is_lvalue(value) &&
         !value->variable && vector_place(vectorizer, value)) {
+        Variable *start = lowering_variable(vectorizer->lowering, "narrow", type_pointer_to(value->type));
+        Node *lanes = ir_convert(cast->type, ir_index(ir_use(start), ir_use(vectorizer->counter)));
+        GHashTable *from_zero = arena_table();
+        g_hash_table_insert(from_zero, vectorizer->counter, ir_long(0));
+        lanes = ir_substitute(list_of_lanes(vectorizer, lanes), from_zero);
         charge(vectorizer, 1, 1);
-        return list_of_lanes(vectorizer, cast);
+        Node *steps =
+            ir_node(NODE_BLOCK, NULL, 3, ir_declare(start, ir_address(value)),
+                    ir_code(NULL, "heddle_hide(%v);\n", start), ir_node(NODE_EVALUATE, NULL, 1, lanes));
+        return ir_node(NODE_STATEMENTS, lanes->type, 1, steps);
     }
     if (MAX(from, to) <= 2 * MIN(from, to) &&
         (value->type->kind == cast->type->kind || MIN(from, to) >= type_int.size))
         return convert(vectorizer, vector_value(vectorizer, value), vector_type(vectorizer, cast->type));
-    const Type *between = &steps[MAX(from, to) > type_int.size || cast->type->kind != value->type->kind];
+    const Type *between = &integers[MAX(from, to) > type_int.size || cast->type->kind != value->type->kind];
     return vector_value(vectorizer, ir_node(NODE_CAST, cast->type, 1, ir_node(NODE_CAST, between, 1, value)));
 }
 

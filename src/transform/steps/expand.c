@@ -3,6 +3,14 @@
 #include "ir/walk.h"
 #include "transform/steps/step.h"
 
+static bool only_assigns(const Node *statement)
+{
+    const Node *part = statement->count == 1 ? statement->child[0] : NULL;
+
+    return part && (part->kind == NODE_DEFINITION || part->kind == NODE_ASSIGN) &&
+           !ir_has_effects(part->child[part->count - 1]);
+}
+
 static bool is_touched_between(Graph *graph, const Reference *store, const Statement *first)
 {
     each (Reference, other, store->slice->references) {
@@ -11,20 +19,11 @@ static bool is_touched_between(Graph *graph, const Reference *store, const State
             statement->index > store->statement->index)
             continue;
         /* The first statement may start from the element's old value. */
-        if (statement == first && !other->access->is_write && first->code->kind != NODE_BLOCK &&
-            !ir_is_loop(first->code) && first->code->kind != NODE_IF)
+        if (statement == first && !other->access->is_write && only_assigns(first->code))
             continue;
         if (!polyhedra_has_no_pairs(graph_conflicts(graph, other, (Reference *)store, NULL)))
             return true;
     }
-    return false;
-}
-
-static bool may_be_aliased(const Graph *graph, const Array *array)
-{
-    each (Overlap, overlap, graph->overlaps)
-        if (overlap->standing == STANDING_POSSIBLE && (overlap->first == array || overlap->second == array))
-            return true;
     return false;
 }
 
@@ -44,7 +43,7 @@ static Reference *find_destination(Graph *graph, const Array *scalar)
         const Access *access = store->access;
         if (access->code != code->child[0]->child[0] || !access->is_write || !access->closed ||
             !access->is_certain || !type_equal(access->code->type, scalar->base->variable->type) ||
-            may_be_aliased(graph, store->array))
+            graph_may_be_aliased(graph, store->array))
             continue;
         /* An element that several iterations share would only tie them together again. */
         bool is_own = isl_map_is_injective(graph_elements(graph, store)) == isl_bool_true;
@@ -80,7 +79,7 @@ static const char *expand_array(Region *region, Array *array)
     Loop *home = ((Reference *)array->references->pdata[0])->access->scope->loop;
 
     if (!kernel_is_relocatable(array) || type_has_variable_size(array->base->variable->type) ||
-        may_be_aliased(graph, array))
+        graph_may_be_aliased(graph, array))
         return "the array's extent is unknown, or it is reached in other ways than by its name";
     while (home && (home->is_in_callee || !kernel_is_written_first(graph, array, home)))
         home = home->parent;
