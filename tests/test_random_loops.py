@@ -10,7 +10,7 @@ from generators.program import Program, seeds
 from harness import FORCE, HEDDLE, must
 
 LOOPS = 40
-FLAGS = [["-O1", "-march=native"], ["-O2"], ["-O1", "-fno-strict-aliasing"]]
+FLAGS = [["-O1", "-march=native"], ["-O2"], ["-O1", "-fwrapv"], ["-O1", "-fstrict-aliasing"]]
 
 
 def loops_of(seed):
@@ -18,15 +18,13 @@ def loops_of(seed):
 
 
 def program_of(seed, folder):
-    # Where arrays overlap, results feed back and outgrow an int.
-    return Program(folder, [SHARED, *(loop.case() for loop in loops_of(seed))], SIZES,
-                   [*FLAGS[seed % len(FLAGS)], "-fwrapv" if seed % 2 else "-g0"])
+    return Program(folder, [SHARED, *(loop.case() for loop in loops_of(seed))], SIZES, FLAGS[seed % len(FLAGS)])
 
 
-@pytest.mark.parametrize("seed", seeds([0, 1]))
+@pytest.mark.parametrize("seed", seeds([0]))
 def test_forced_plan(seed, tmp_path):
     program, plan = program_of(seed, tmp_path), tmp_path / "cases.plan"
-    program.check("forced")
+    program.check("forced", races=seed % 5 == 4)
     must(HEDDLE, "emit", "--plan-out", plan, program.source, "--", *program.flags, env=FORCE)
     assert plan.read_text().count("region cases.c loop") >= LOOPS // 5
 

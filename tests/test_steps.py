@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import CLANG, GCC, HEDDLE, TESTS, compare, heddle, is_threaded, must
+from harness import CLANG, GCC, HEDDLE, RELEASE, TESTS, compare, heddle, is_threaded, must
 
 SOURCE, LEGAL, ILLEGAL = (TESTS / "samples/steps" / name for name in ("nests.c", "legal.plan", "illegal.plan"))
 PRODUCT = TESTS / "samples/steps/product.c"
@@ -34,7 +34,8 @@ def test_each_twin_is_refused_at_its_line():
     pytest.param(GCC, ["-O2", "-march=x86-64"], id="sse2", marks=ON_X86),
     pytest.param(CLANG, ["-O1", "-march=native"], id="clang")])
 def test_steps_keep_the_results(compiler, flags, tmp_path):
-    assert compare(SOURCE, tmp_path, flags=flags, compiler=compiler, plan=LEGAL, races=compiler == CLANG).forced
+    assert compare(SOURCE, tmp_path, flags=flags, compiler=compiler, plan=LEGAL, races=compiler == CLANG,
+                   program=RELEASE).forced
 
 
 @ON_X86

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import FORCE, HEDDLE, TESTS, compare, explain, must
+from harness import FORCE, HEDDLE, RELEASE, TESTS, compare, explain, must
 
 TWINS = TESTS / "samples/twins"
 FILES = ["memory.c", "values.c", "effects.c", "syntax.c"]
@@ -36,4 +36,4 @@ def test_twins_pass_their_run_time_checks(name, tmp_path):
 def test_twins_are_right(name, tmp_path):
     source = tmp_path / name
     source.write_text((TWINS / name).read_text(), newline="\r\n" if name == "syntax.c" else "\n")
-    assert compare(source, tmp_path, flags=["-O1", "-frounding-math", f"-I{TWINS}"]).forced
+    assert compare(source, tmp_path, flags=["-O1", "-frounding-math", f"-I{TWINS}"], program=RELEASE).forced

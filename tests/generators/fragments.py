@@ -17,7 +17,7 @@ static void put(int *where, int v) { *where = v; }
 static void add_to(int *where, int v) { *where += v; }
 static void order_pair(int *x, int *y) { if (*x > *y) { int t = *x; *x = *y; *y = t; } }
 static void fill(int *to, int count, int v) { while (count--) *to++ = v++; }
-static int total(const int *from, int count) { int s = 0; for (int k = 0; k < count; k++) s += from[k]; return s % 999; }
+static int total(const int *from, int n) { int s = 0; for (int k = 0; k < n; k++) s += from[k]; return s % 999; }
 static int find(const int *from, int v) { for (int k = 0; k < 4; k++) if (from[k] > v) return k; return -1; }
 static double damp(double v) { for (int k = 0; k < 3; k++) v = v * 0.5 + k; return v; }
 static Cell make(int v) { Cell c = {v}; c.x = v * 0.5; return c; }

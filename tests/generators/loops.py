@@ -3,7 +3,7 @@ import random
 import re
 
 from generators.fragments import CONDITIONS, FRIENDLY, HELPERS, HOSTILE, INTEGERS, REALS
-from generators.program import Case, block, indent
+from generators.program import Case, block
 
 PLAIN, SPECIAL_REALS, OVERLAPPING, SAME, NULLS = range(5)
 SIZES = [(0, 3, 1, NULLS), (0, 0, 0, PLAIN), (1, 1, 1, PLAIN), (2, 0, 2, SPECIAL_REALS), (7, 4, 0, PLAIN),
@@ -53,7 +53,8 @@ PARAMETERS = ("int n, int m, int p, const int *a, const int *key, const int *ord
 TYPES = {"I": ["int", "int", "long"], "U": ["unsigned", "unsigned long"], "R": ["double", "double", "float"],
          "N": ["unsigned char", "short", "signed char", "_Bool"]}
 # The name of the loop, what comes before it, its header, and the first and last statements of its body.
-HEADERS = [("i", "", "for ((|int|long|size_t|unsigned|short|) i = (|0|0|1|m|); i < n; (|i++|++i|i += 2|i += 3|))")] * 5 + [
+HEADERS = [
+    *[("i", "", "for ((|int|long|size_t|unsigned|short|) i = (|0|0|1|m|); i < n; (|i++|++i|i += 2|i += 3|))")] * 5,
     ("i", "int i;", "for (i = 0; i (|<|!=|) n; i++)"), ("i", "int i;", "for (i = n - 1; i >= (|0|1|m|); i -= (|1|2|))"),
     ("i", "(|int|size_t|unsigned|) i;", "for (i = n; i-- > 0;)"), ("i", "int i;", "for (i = 0; i < n; i += p + 1)"),
     ("i", "int i;", "for (i = 1; i <= n && i < 90 * m; i++)"), ("i", "int i = -1;", "while (++i < n)"),
@@ -108,7 +109,8 @@ class Loop:
             name += "->value"
         else:
             self.before.append(f"{'static ' * (storage == 'static')}{type_name} {name};")
-        self.before.append(f"{name} = {self.pick(['0', '-0.0', 'NAN', '0.5'] if kind == 'R' else ['0', '1', '-1', 'm'])};")
+        initial = self.pick(["0", "-0.0", "NAN", "0.5"] if kind == "R" else ["0", "1", "-1", "m"])
+        self.before.append(f"{name} = {initial};")
         self.after += [f"FOLD({name} + 0);"] * is_read
         return name
 

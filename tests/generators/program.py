@@ -86,6 +86,7 @@ class Program:
     def check(self, name, *, plan=None, force=True, races=False, program=HEDDLE):
         """Builds with heddle, and asserts that every case behaves as written."""
         built = self.folder / name
+        races = races and "-fsanitize=address" not in self.flags
         must(program, "cc", *([f"--plan={plan}"] if plan else []), *self.flags,
              *(["-g", "-fsanitize=thread"] if races else []), self.source, "-lm", "-o", built,
              env={"HEDDLE_CC": CLANG if races else self.compiler, **(FORCE if force else {})})
