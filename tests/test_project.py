@@ -141,6 +141,20 @@ def test_another_definition_is_linked_in(compiler):
         assert behaviour() == wanted, words
 
 
+def test_stale_allocator_leaves_the_checked_version():
+    write({"step.c": "#include <stdlib.h>\ndouble *get(void) { return calloc(1001, 8); }\n",
+           "main.c": "#include <stdio.h>\ndouble *get(void);\nint main(void) { double *a = get(), *b = get();\n"
+                     'for (int i = 0; i < 1000; i++) a[i + 1] = b[i] + 1;\nprintf("%g\\n", a[1000]); }\n'})
+    assert loops_of("main.c", env=PROJECT)["main/i"]["checks"] == ["the code in other files is what was analyzed"]
+    compile_each("main.c")
+    cc("main.o", "step.c")
+    assert behaviour() == ("1\n", True)
+    write({"step.c": "double *get(void) { static double pool[1001]; return pool; }\n"})
+    compile_each("step.c")
+    cc("main.o", "step.o")
+    assert behaviour() == ("1000\n", False)
+
+
 def test_change_two_calls_away():
     write({"step.c": "double inner(int);\ndouble step(int i) { return inner(i); }\n",
            "inner.c": PURE.replace("step", "inner")})

@@ -93,6 +93,7 @@ static void *open_object(Codec *codec, const void **object, void *copy, size_t s
         return NULL;
     if (codec->foreign)
         *object = arena_allocate(size);
+    g_assert(*object);
     enter(&codec->meaning, *object);
     return codec->foreign ? (void *)*object : memcpy(copy, *object, size);
 }

@@ -54,14 +54,16 @@ static GPtrArray *find_offers(const Unit *unit, const Digest *digest)
     return offers;
 }
 
-/* The test goes around everything, since even the loads before a region's own test rely on the facts. */
-static bool add_test(const Unit *unit, Account *account)
+/* The test goes around everything, since even the loads before a region's own test rely on the facts.
+ * Where it fails, `alone` runs: a replacement that needs no other file, or else NULL for the user's loop. */
+static bool add_test(const Unit *unit, Account *account, Node *alone)
 {
     Node *copy = ir_copy(account->original);
 
     g_ptr_array_insert(account->checks, 0, "the code in other files is what was analyzed");
     account->replacement =
-        ir_code(NULL, "if (heddle_premises_hold()) {\n%n} else {\n%n}\n", account->replacement, copy);
+        ir_code(NULL, "if (heddle_premises_hold()) {\n%n} else {\n%n}\n", account->replacement,
+                alone ? ir_replace(alone, account->original, copy) : copy);
     return ir_is_printable(unit, account->function, account->original->span.begin, copy);
 }
 
@@ -88,11 +90,11 @@ static bool protect_regions(const Unit *unit, const DecideRequest *question, con
 
         if (!account->replacement)
             continue;
-        if (own->original == account->original && own->verdict == account->verdict &&
-            own->checks->len <= account->checks->len) {
+        bool stands_alone = own->original == account->original && own->verdict == account->verdict;
+        if (stands_alone && own->checks->len <= account->checks->len) {
             account->replacement = own->replacement;
             account->checks = own->checks;
-        } else if (add_test(unit, account)) {
+        } else if (add_test(unit, account, stands_alone ? own->replacement : NULL)) {
             relies = true;
         } else {
             give_up(account);
