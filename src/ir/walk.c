@@ -227,3 +227,34 @@ Node *ir_replace(Node *root, const Node *old, Node *replacement)
 {
     return ir_rewrite(root, replace, (Node *[]){(Node *)old, replacement});
 }
+
+Node *ir_moved(const Node *root)
+{
+    Node *copy = ir_copy(root);
+
+    copy->is_moved = true;
+    each_child (child, root)
+        copy->child[child_index] = ir_moved(child);
+    return copy;
+}
+
+static bool is_assignment_of(const Node *node, const void *variable)
+{
+    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
+           node->child[0]->variable == variable;
+}
+
+bool ir_assigns(const Node *root, const Variable *variable)
+{
+    return ir_find(root, is_assignment_of, variable);
+}
+
+static bool is_definition_of(const Node *node, const void *variable)
+{
+    return node->kind == NODE_DEFINITION && node->variable == variable;
+}
+
+bool ir_defines(const Node *root, const Variable *variable)
+{
+    return ir_find(root, is_definition_of, variable);
+}

@@ -20,7 +20,9 @@ bool ir_is_loop(const Node *node);
 bool ir_is_macro_wrapper(const Node *node); /* do { ... } while (0) */
 bool ir_is_lvalue(const Node *node);
 bool ir_mentions(const Node *root, const Variable *variable);
-bool ir_is_foreign(const Node *root);          /* names something that only another file declares */
+bool ir_is_foreign(const Node *root); /* names something that only another file declares */
+bool ir_assigns(const Node *root, const Variable *variable); /* by its name; a definition does not count */
+bool ir_defines(const Node *root, const Variable *variable);
 bool ir_has_effects(const Node *root);         /* assigns, calls, touches a volatile or is opaque */
 bool ir_writes_memory(const Node *root);       /* assigns anything but a register */
 bool ir_is_register(const Variable *variable); /* a local scalar that only its name can reach */
@@ -38,6 +40,9 @@ Node *ir_rewrite(Node *root, Node *(*change)(Node *, void *), void *data);
 /* Replaces the variables that are keys of `values` by their expressions. A variable that is also
  * defined under `root` must map to another variable. */
 Node *ir_substitute(Node *root, GHashTable *values);
+
+/* A copy that never prints as the source's text, for use in another place. */
+Node *ir_moved(const Node *root);
 
 /* Replaces the node `old`, by identity. */
 Node *ir_replace(Node *root, const Node *old, Node *replacement);

@@ -2,15 +2,9 @@
 
 #include "ir/walk.h"
 
-static bool assigns(const Node *node, const void *variable)
-{
-    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
-           node->child[0]->variable == variable;
-}
-
 static bool is_counter(const Node *node, const void *loop)
 {
-    return node->kind == NODE_VARIABLE && ir_find(loop, assigns, node->variable);
+    return node->kind == NODE_VARIABLE && ir_assigns(loop, node->variable);
 }
 
 static void gather(const Function *function, Node *node, const Site *parent, GHashTable *counts,

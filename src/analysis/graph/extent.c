@@ -175,16 +175,17 @@ Extent *extent_of(Graph *graph, const GPtrArray *stretches)
     return extent.high ? arena_copy(&extent) : NULL;
 }
 
-static long whole_size(const GPtrArray *references)
+static Node *whole_size(const GPtrArray *references)
 {
     const Base *base = ((const Reference *)references->pdata[0])->array->base;
 
-    return base->kind == BASE_OBJECT ? base->variable->type->size : -1;
+    return base->kind == BASE_OBJECT && base->variable->type->size > 0 ? ir_long(base->variable->type->size)
+                                                                       : base->bytes;
 }
 
 bool extent_is_bounded(const GPtrArray *references)
 {
-    if (whole_size(references) > 0)
+    if (whole_size(references))
         return true;
     each (Reference, reference, references) {
         const Access *access = reference->access;
@@ -203,9 +204,9 @@ Extent *extent_of_references(Graph *graph, const GPtrArray *references)
 {
     GPtrArray *stretches = arena_list();
 
-    if (whole_size(references) > 0)
-        return arena_copy(&((Extent){ir_long(0), ir_long(whole_size(references)),
-                                     polyhedra_keep(isl_set, polyhedra_everything())}));
+    if (whole_size(references))
+        return arena_copy(
+            &((Extent){ir_long(0), whole_size(references), polyhedra_keep(isl_set, polyhedra_everything())}));
     each (Reference, reference, references) {
         const Access *access = reference->access;
         g_ptr_array_add(stretches, arena_copy(&((Stretch){access->scope, access->offset, access->size})));

@@ -1,4 +1,6 @@
 #include "analysis/graph/assumptions.h"
+#include "analysis/graph/extent.h"
+#include "analysis/memory/buffers.h"
 
 enum { MOST_READINGS = 8, MOST_ACCESSES = 6000 };
 
@@ -23,8 +25,12 @@ static Graph *build_once(Nest *nest, GHashTable *doubts)
     if (g_hash_table_size(doubts))
         return graph;
     statements_find(graph);
-    each (Array, array, graph->arrays)
+    each (Array, array, graph->arrays) {
+        if (array->base->kind == BASE_POINTER && array->base->variable->owner == nest->function &&
+            !extent_is_bounded(array->references))
+            array->base->bytes = buffer_size(nest->function, array->base->variable);
         subscripts_recover(graph, array);
+    }
     overlaps_find(graph);
     if (!graph->failure)
         requirements_verify_loads(graph, doubts);

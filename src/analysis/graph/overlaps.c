@@ -10,16 +10,10 @@ static bool is_memory(const Base *base)
     return base->kind != BASE_SCALAR && base->kind != BASE_WORLD;
 }
 
-static bool assigns(const Node *node, const void *variable)
-{
-    return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
-           node->child[0]->variable == variable;
-}
-
 static bool is_steady_parameter(const Graph *graph, const Base *base)
 {
     return base->kind == BASE_POINTER && base->variable->is_parameter &&
-           !ir_find(graph->nest->function->body, assigns, base->variable);
+           !ir_assigns(graph->nest->function->body, base->variable);
 }
 
 /* Neither another parameter nor a named object can be based on a restrict parameter. */

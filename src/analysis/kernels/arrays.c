@@ -1,6 +1,7 @@
 /* Kernels that give each thread a copy of an array. */
 #include "analysis/graph/assumptions.h"
 #include "analysis/kernels/kernel.h"
+#include "analysis/memory/buffers.h"
 
 static bool is_definite(const Reference *reference)
 {
@@ -47,6 +48,41 @@ static isl_map *written_before(Graph *graph, Reference *write, const Reference *
     return isl_map_apply_range(isl_map_reverse(order), isl_map_copy(graph_elements(graph, write)));
 }
 
+/* The bound in terms of unknowns that were made before `sweeping`, and so are the same for both accesses. */
+static const Polynomial *bound_after(const Polynomial *value, const Symbol *sweeping, bool is_upper)
+{
+    for (int index = 0; value && index < value->count; index++) {
+        const Term *term = &value->term[index];
+        const Symbol *symbol = term->degree == 1 ? term->factor[0] : NULL;
+        if (symbol && symbol->kind == SYMBOL_UNKNOWN && symbol->order >= sweeping->order) {
+            value = polynomial_substitute(value, symbol,
+                                          (term->coefficient > 0) == is_upper ? symbol->high : symbol->low);
+            index = -1;
+        }
+    }
+    return value;
+}
+
+/* A loop whose length depends on data, as in `for (j = 0; j < len; j++) row[j] = 0`, covers later reads
+ * that have the same bounds. */
+static bool is_swept_by(const Access *write, const Access *read)
+{
+    const Symbol *sweeping = write->offset && write->offset->count ? write->offset->term[0].factor[0] : NULL;
+    long before = 0, after = 0;
+
+    if (!write->is_write || !write->is_certain || !sweeping || sweeping->sweep != write->scope ||
+        write->row || write->order > read->order ||
+        !polynomial_equal(polynomial_coefficient(write->offset, sweeping), write->size) ||
+        !is_within(read->scope, write->scope->parent) || is_within(read->scope, write->scope))
+        return false;
+    return polynomial_gap(bound_after(read->offset, sweeping, false),
+                          bound_after(write->offset, sweeping, false), &before) &&
+           before >= 0 &&
+           polynomial_gap(bound_after(polynomial_add(write->offset, write->size), sweeping, true),
+                          bound_after(polynomial_add(read->offset, read->size), sweeping, true), &after) &&
+           after >= 0;
+}
+
 static bool is_covered(Graph *graph, Reference *read, const Loop *loop, GPtrArray *needs)
 {
     isl_map *exposed = isl_map_copy(graph_elements(graph, read));
@@ -79,6 +115,8 @@ bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
             return false;
     each (Reference, read, array->references) {
         bool is_known = read->access->is_write;
+        each (Reference, write, array->references)
+            is_known |= is_swept_by(write->access, read->access);
         each (Reference, earlier, covered)
             is_known |= earlier->access->scope == read->access->scope &&
                         polynomial_is_known(read->access->offset) &&
@@ -131,6 +169,8 @@ bool kernel_is_live(const Graph *graph, const Array *array)
 {
     const Nest *nest = graph->nest;
 
+    if (array->base->kind == BASE_POINTER)
+        return !buffer_is_used_only_in(nest->function, nest->source->origin, array->base->variable);
     return array->base->kind != BASE_OBJECT || liveness_after(nest->program->summaries, nest->function,
                                                               nest->source->origin, array->base->variable);
 }

@@ -18,11 +18,6 @@ typedef struct {
     GPtrArray *assigned, *strides;
 } Header;
 
-static bool assigns(const Node *code, const Variable *variable)
-{
-    return g_ptr_array_find(reader_assigned(code), variable, NULL);
-}
-
 /* Runs one iteration from unknown values, to see which variables it moves by a fixed amount. */
 static void find_strides(Reader *reader, Header *header)
 {
@@ -33,7 +28,7 @@ static void find_strides(Reader *reader, Header *header)
     reader_forget(reader, header->assigned);
     each (Variable, variable, header->assigned) {
         initial[variable_index] = reader_look_up(reader, variable);
-        needs_body |= !skips && variable->type->kind != TYPE_FLOAT && assigns(header->body, variable) &&
+        needs_body |= !skips && variable->type->kind != TYPE_FLOAT && ir_assigns(header->body, variable) &&
                       liveness_usage(header->repeated, variable).may_read_first;
     }
     reader->trials++;
@@ -120,7 +115,7 @@ static Loop *loop_new(Reader *reader, const Header *header)
     if (leader && !leader->start.base && polynomial_is_constant(leader->step, &step) && labs(step) == 1 &&
         polynomial_is_affine(leader->start.number)) {
         loop->first = polynomial_scale(leader->start.number, step);
-        loop->primary = step == 1 && !assigns(header->node->child[LOOP_CONDITION], leader->variable)
+        loop->primary = step == 1 && !ir_assigns(header->node->child[LOOP_CONDITION], leader->variable)
                             ? leader->variable
                             : NULL;
     }
@@ -206,9 +201,9 @@ static bool assigns_other_value(const Node *node, const void *data)
 static void bound_choices(Reader *reader, const Header *header, const Loop *loop, const Binding *before)
 {
     each (Variable, variable,
-          loop->primary && loop->end && !assigns(header->body, loop->primary) ? header->assigned : NULL) {
+          loop->primary && loop->end && !ir_assigns(header->body, loop->primary) ? header->assigned : NULL) {
         if (variable->type->kind != TYPE_INTEGER || !variable->type->is_signed ||
-            !assigns(header->body, variable) ||
+            !ir_assigns(header->body, variable) ||
             ir_find(header->repeated, assigns_other_value, &(Choice){variable, loop->primary}))
             continue;
         const Binding *now = reader->bindings;
@@ -446,10 +441,13 @@ static void bound_variables(Reader *reader, const Header *header)
             reader->trials--;
             limit = bound.may_wrap || bound.debts ? NULL : polynomial_shift(bound.number, -(step > 0));
         }
-        if (assigns(header->node->child[LOOP_CONDITION], stride->variable))
+        if (ir_assigns(header->node->child[LOOP_CONDITION], stride->variable))
             continue;
         const Polynomial *number = step > 0 ? value_between(reader, start->number, limit)
                                             : value_between(reader, limit, start->number);
+        if (limit && labs(step) == 1 && condition == header->node->child[LOOP_CONDITION] &&
+            !ir_find_exit(header->body, JUMPS_ALL) && !ir_assigns(header->body, stride->variable))
+            number->term[0].factor[0]->sweep = reader->scope;
         reader_bind(reader, stride->variable,
                     (Value){ir_use(stride->variable), NULL, step ? number : start->number, start->base,
                             .row = start->row, .plane = start->plane});

@@ -77,6 +77,7 @@ typedef struct Base {
     struct Base *table; /* of rows */
     Loop *home;         /* each iteration of this loop has its own; NULL if all share it */
     bool is_hidden;     /* a callee's local, or a literal: no two statements can conflict on it */
+    Node *bytes;        /* the size of all that it points to, if that is a whole heap block; else NULL */
     bool is_named_by_callee;
     bool is_exposed; /* its address is stored, compared with another base's or made a number */
 } Base;

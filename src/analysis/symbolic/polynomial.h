@@ -25,9 +25,10 @@ typedef struct {
     Node *code;  /* its value; NULL if unknown */
     const Polynomial *operand, *other, *low, *high;
     long divisor;
-    Loop *loop;        /* of a counter */
-    bool is_hoisted;   /* an invariant that generated code must compute first */
-    bool is_parameter; /* isl has reasoned about it, so it must not be huge */
+    Loop *loop;                /* of a counter */
+    const struct Scope *sweep; /* this runs once for each value of an unknown, from `low` to `high` */
+    bool is_hoisted;           /* an invariant that generated code must compute first */
+    bool is_parameter;         /* isl has reasoned about it, so it must not be huge */
 } Symbol;
 
 enum { POLYNOMIAL_MOST_DEGREE = 5 };

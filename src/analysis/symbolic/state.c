@@ -56,6 +56,9 @@ Scope *reader_narrow(Reader *reader, const Test *test)
 
 void reader_bind(Reader *reader, Variable *variable, Value value)
 {
+    if (ir_size(value.closed) > LARGEST_CLOSED_FORM && !value.base && !value.debts && !value.may_wrap &&
+        polynomial_is_known(value.number))
+        value.closed = ir_convert(variable->type, polynomial_code(value.number));
     if (type_has_variable_size(variable->type) || ir_size(value.closed) > LARGEST_CLOSED_FORM)
         value.closed = NULL;
     reader->bindings = arena_copy(&((Binding){variable, value, reader->bindings}));

@@ -27,14 +27,6 @@ static bool keeps_source(const Region *region)
            !ir_has_effects(loop->child[LOOP_CONDITION]) && loop->child[LOOP_BODY]->origin->span.is_copyable;
 }
 
-static bool is_declared_in(const Node *code, const Variable *variable)
-{
-    each (Node, definition, ir_collect(code, NODE_DEFINITION))
-        if (definition->variable == variable)
-            return true;
-    return false;
-}
-
 static void find_assigned(const Node *node, GPtrArray *assigned)
 {
     Variable *target =
@@ -65,7 +57,7 @@ static LoopSpec source_loop(Lowering *lowering, LoopSpec loop)
             find_assigned(statements->pdata[statements->len - 1], assigned);
         }
     each (Variable, variable, assigned)
-        if (!is_declared_in(body, variable) && !kernels_for(lowering->region->kernels, variable))
+        if (!ir_defines(body, variable) && !kernels_for(lowering->region->kernels, variable))
             g_ptr_array_add(lowering->privates, variable);
 
     /* A first clause that sets only the counter is not needed. */

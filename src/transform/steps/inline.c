@@ -32,16 +32,6 @@ static bool changes_state(const Node *node, const void *inliner)
     return effects->flags & ~EFFECT_SETS_EDOM;
 }
 
-static Node *moved(Node *node, G_GNUC_UNUSED void *data)
-{
-    Node *copy = ir_copy(node);
-
-    copy->is_moved = true;
-    each_child (child, node)
-        copy->child[child_index] = moved(child, NULL);
-    return copy;
-}
-
 /* The callee's body, ready to stand in the region's function; NULL if it cannot. */
 static Node *body_of(const Inliner *inliner, const Node *call)
 {
@@ -62,7 +52,7 @@ static Node *body_of(const Inliner *inliner, const Node *call)
             return NULL;
     }
     Node *body = ir_find_kind(callee->body, NODE_GOTO) ? NULL : ir_move_jumps_last(callee->body, NODE_RETURN);
-    body = body ? moved(body, NULL) : NULL;
+    body = body ? ir_moved(body) : NULL;
     return body && ir_is_printable(region->program->unit, region->function, region->original->span.begin,
                                    body)
                ? body
