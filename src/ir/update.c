@@ -70,6 +70,15 @@ static Operation mirror(Operation operation)
     return mirrors[operation];
 }
 
+Operation ir_opposite_order(Operation operation)
+{
+    static const Operation opposites[] = {[OP_LESS] = OP_GREATER_EQUAL,
+                                          [OP_LESS_EQUAL] = OP_GREATER,
+                                          [OP_GREATER] = OP_LESS_EQUAL,
+                                          [OP_GREATER_EQUAL] = OP_LESS};
+    return opposites[operation];
+}
+
 /* Looks through the promotions of a narrow integer, which keep its value. */
 static Node *unpromoted(Node *node)
 {
@@ -155,12 +164,8 @@ bool ir_match_extremum(const Node *statement, Extremum *extremum)
         if (!ir_equal(unpromoted(choice->child[kept]), extremum->target) ||
             !compares(choice->child[0], extremum->target, extremum->candidate, &extremum->beats))
             continue;
-        static const Operation opposites[] = {[OP_LESS] = OP_GREATER_EQUAL,
-                                              [OP_LESS_EQUAL] = OP_GREATER,
-                                              [OP_GREATER] = OP_LESS_EQUAL,
-                                              [OP_GREATER_EQUAL] = OP_LESS};
         if (kept == 1)
-            extremum->beats = opposites[extremum->beats];
+            extremum->beats = ir_opposite_order(extremum->beats);
         return true;
     }
     return false;

@@ -24,7 +24,8 @@ typedef struct {
 
 /* `if (e > x) x = e;`, perhaps with more assignments, or `x = e > x ? e : x;` and their mirror images. */
 bool ir_match_extremum(const Node *statement, Extremum *extremum);
-bool ir_is_extremum_call(const Node *node); /* of fmin or fmax */
+bool ir_is_extremum_call(const Node *node);       /* of fmin or fmax */
+Operation ir_opposite_order(Operation operation); /* >= for <, and so on */
 
 /* The operation whose updates may be reordered with these: OP_ADD for a subtraction; OP_NONE if none. */
 Operation ir_update_family(Operation operation);

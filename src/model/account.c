@@ -3,15 +3,20 @@
 #include "ir/print.h"
 #include "ir/walk.h"
 
+#include <string.h>
+
 enum { MOST_OBSTACLES = 4, MOST_NAMED = 4 };
+
+Span account_span(const Node *site, const Node *otherwise)
+{
+    if (site && site->span.file)
+        return site->span;
+    return site && site->origin && site->origin->span.file ? site->origin->span : otherwise->span;
+}
 
 static void add_remark(Obstacle *obstacle, const Node *site, const Node *otherwise, const char *text)
 {
-    const Node *placed = site && site->span.file                           ? site
-                         : site && site->origin && site->origin->span.file ? site->origin
-                                                                           : otherwise;
-
-    g_ptr_array_add(obstacle->remarks, arena_copy(&((Remark){placed->span, text})));
+    g_ptr_array_add(obstacle->remarks, arena_copy(&((Remark){account_span(site, otherwise), text})));
 }
 
 static Obstacle *obstacle_new(Account *account, const char *reason, const char *remedy)
@@ -34,7 +39,7 @@ void account_add_obstacle(Account *account, const char *reason, const Node *site
 static const char *words_for(const Unit *unit, const Node *site)
 {
     if (site->variable)
-        return site->variable->name;
+        return (site->variable->origin ? site->variable->origin : site->variable)->name;
     if (site->kind == NODE_CALL && site->child[0]->function)
         return arena_printf("%s()", site->child[0]->function->name);
     return site->type ? ir_describe(unit, site->origin ? site->origin : site) : "this statement";
@@ -75,6 +80,35 @@ static void describe_hazard(Account *account, const Nest *nest, const Hazard *ha
         add_remark(obstacle, cause, account->loop, arena_printf("because of %s", words_for(unit, cause)));
 }
 
+static const struct {
+    KernelKind kind;
+    const char *reason, *remedy;
+} advice[] = {
+    {KERNEL_LIST_WALK, "each step of the walk needs the link from the last one",
+     "collect the nodes in an array first, and loop over that"},
+    {KERNEL_APPEND_COUNT, "where an item goes depends on how many came before it",
+     "store a flag and a value for each iteration, and pack them in a second loop"},
+    {KERNEL_APPEND, "where an item goes depends on how many came before it",
+     "store a flag and a value for each iteration, and pack them in a second loop"},
+    {KERNEL_PREFIX_SUM, "each partial sum needs the one before it",
+     "compute the terms in one loop, and add them up in another"},
+    {KERNEL_ARRAY_PREFIX_SUM, "each partial sum needs the one before it",
+     "compute the terms in one loop, and add them up in another"},
+};
+
+/* The kernel of the root loop that the edge lies in, or NULL. */
+static const Shape *shape_for(const Kernels *kernels, const Dependence *edge)
+{
+    const Base *base = edge->source->array->base;
+
+    each (Shape, shape, shapes_find(kernels->graph))
+        if (shape->loop == kernels->graph->nest->root->code &&
+            (base->kind == BASE_SCALAR ? shape->variable == base->variable
+                                       : shape->slice == edge->source->slice))
+            return shape;
+    return NULL;
+}
+
 static const char *remedy_for(const Kernels *kernels, const Dependence *edge, const char **reason)
 {
     const Access *source = edge->source->access;
@@ -92,6 +126,12 @@ static const char *remedy_for(const Kernels *kernels, const Dependence *edge, co
         *reason = "adding floats in another order would change the rounding";
         return "allow that with -ffast-math or -fassociative-math";
     }
+    const Shape *shape = shape_for(kernels, edge);
+    for (size_t index = 0; shape && index < G_N_ELEMENTS(advice); index++)
+        if (advice[index].kind == shape->kind) {
+            *reason = advice[index].reason;
+            return advice[index].remedy;
+        }
     if (edge->standing != STANDING_PROVEN) {
         *reason = "two iterations may touch the same element";
         return "give each iteration elements of its own, with subscripts that follow the loop's counter";
@@ -125,7 +165,7 @@ static void describe_blockers(Account *account, const Kernels *kernels)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
     for (DependenceKind kind = DEPENDENCE_FLOW; kind < DEPENDENCE_CONTROL; kind++)
-        each (Dependence, edge, kernels->blockers) {
+        each (Dependence, edge, kernels->tested ? kernels->tested : kernels->blockers) {
             if (edge->kind != kind || edge->source->array->base->kind == BASE_WORLD ||
                 account->obstacles->len >= MOST_OBSTACLES)
                 continue;
@@ -145,28 +185,43 @@ static const char *join_some(GPtrArray *phrases)
     return arena_printf("%s%s", text->str, phrases->len > MOST_NAMED ? " and more" : "");
 }
 
+const char *account_output(const Unit *unit, const Shape *shape)
+{
+    return words_for(unit, shape->variable ? ir_use((Variable *)shape->variable) : shape->site);
+}
+
+/* Whether its values last beyond one iteration. */
+static bool is_result(const Nest *nest, const Shape *shape)
+{
+    if (shape->slice)
+        return !shape->slice->array->base->home;
+    return (shape->loop == nest->root->code && shape->kind != KERNEL_INDUCTION) ||
+           (g_ptr_array_find(nest->live, shape->variable, NULL) &&
+            !ir_mentions(nest->source->child[LOOP_CONDITION], shape->variable));
+}
+
+static KernelKind kind_in_root(const Kernels *kernels, const Shape *shape)
+{
+    each (Kernel, kernel, kernels->kernels)
+        if ((kernel->kind == KERNEL_SCRATCH && shape->slice && kernel->slice->array == shape->slice->array) ||
+            (shape->kind == KERNEL_TEMPORARY && kernel->kind < KERNEL_SCRATCH &&
+             (kernel->slice == shape->slice || kernel->variable == shape->variable)))
+            return kernel->kind;
+    return shape->kind;
+}
+
 static const char *what_it_computes(const Kernels *kernels)
 {
-    const Unit *unit = kernels->graph->nest->program->unit;
-    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    const Nest *nest = kernels->graph->nest;
     GPtrArray *phrases = arena_list();
 
-    each (Kernel, kernel, kernels->kernels) {
-        g_hash_table_add(named, kernel->slice);
-        if (kernel->kind != KERNEL_TEMPORARY && kernel->kind != KERNEL_INDUCTION)
-            g_ptr_array_add(phrases, (void *)kernel_describe(unit, kernel));
+    each (Shape, shape, shapes_find(kernels->graph)) {
+        char *phrase = arena_printf("%s (%s)", account_output(nest->program->unit, shape),
+                                    kernel_kind_name(kind_in_root(kernels, shape)));
+        if (is_result(nest, shape) && !g_ptr_array_find_with_equal_func(phrases, phrase, g_str_equal, NULL))
+            g_ptr_array_add(phrases, phrase);
     }
-    each (Array, array, kernels->graph->arrays)
-        each (Reference, reference, array->references) {
-            const Base *base = array->base;
-            if (!reference->access->is_write || base->home || base->kind == BASE_WORLD ||
-                !g_hash_table_add(named, reference->slice))
-                continue;
-            const char *phrase = words_for(unit, reference->access->site);
-            if (!g_ptr_array_find_with_equal_func(phrases, phrase, g_str_equal, NULL))
-                g_ptr_array_add(phrases, (void *)phrase);
-        }
-    return phrases->len ? join_some(phrases) : NULL;
+    return phrases->len && !polyhedra_failed() ? join_some(phrases) : NULL;
 }
 
 void account_describe(Account *account, const Proposal *proposal)
@@ -184,7 +239,9 @@ void account_describe(Account *account, const Proposal *proposal)
     if (proposal->lowered || proposal->declined)
         return;
     if (proposal->failure)
-        account_add_obstacle(account, proposal->failure, NULL, NULL, "declare that at file scope");
+        account_add_obstacle(account, proposal->failure, NULL, NULL,
+                             strstr(proposal->failure, "cannot be named") ? "declare that at file scope"
+                                                                          : NULL);
     if (kernels->hazard)
         describe_hazard(account, kernels->graph->nest, kernels->hazard);
     else if (!kernels->graph->nest->root->is_counted)

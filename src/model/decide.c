@@ -3,6 +3,7 @@
 #include "ir/jumps.h"
 #include "ir/walk.h"
 #include "model/account.h"
+#include "model/charts.h"
 #include "model/loops.h"
 #include "model/nesting.h"
 
@@ -212,6 +213,8 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
 
     each (Site, site, sites)
         decide_site(&decider, site);
+    if (request->wants_charts)
+        decider.decision->charts = charts_draw(&decider.program, sites, request->deadline);
     polyhedra_stop();
     if (!request->plan && !request->is_forced)
         nesting_drop_idle_regions(unit, decider.decision->accounts);

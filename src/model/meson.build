@@ -1,6 +1,7 @@
 sources += files(
   'account.c',
   'bands.c',
+  'charts.c',
   'decide.c',
   'loops.c',
   'machine.c',

@@ -151,6 +151,20 @@ static bool try_restructuring(Proposal *proposal, const Region *open, const Kern
     return finish(proposal, restructure(is_parallel ? open : settle_buffers(open), is_parallel));
 }
 
+static void try_respelling(const Region **open, Kernels **kernels)
+{
+    const Region *respelled = *open;
+
+    if ((*kernels)->hazard || !(*kernels)->blockers->len || !respelled->graph->nest->root->is_counted ||
+        !planner_try(&respelled, "respell"))
+        return;
+    Kernels *found = kernels_find(respelled->graph);
+    if (kernels_allow_parallel(found)) {
+        *open = respelled;
+        *kernels = found;
+    }
+}
+
 Proposal planner_propose(const Program *program, const Function *function, Node *loop, bool is_forced)
 {
     polyhedra_start();
@@ -164,6 +178,7 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
         should_inline(region->graph->nest))
         planner_try(&open, "inline");
     Kernels *kernels = open == region ? proposal.kernels : kernels_find(open->graph);
+    try_respelling(&open, &kernels);
     if (try_restructuring(&proposal, open, kernels))
         return proposal;
     if (polyhedra_failed()) {

@@ -1,1 +1,1 @@
-sources += files('json.c', 'text.c')
+sources += files('dot.c', 'json.c', 'text.c')

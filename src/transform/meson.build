@@ -29,6 +29,7 @@ sources += files(
   'steps/parallel.c',
   'steps/privatize.c',
   'steps/require.c',
+  'steps/respell.c',
   'steps/schedule.c',
   'steps/simd.c',
   'steps/skew.c',

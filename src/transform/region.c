@@ -5,9 +5,10 @@
 #include "transform/steps/step.h"
 
 static const Step *const steps[] = {
-    &step_inline,    &step_unroll,      &step_substitute, &step_expand, &step_schedule, &step_distribute,
-    &step_fuse,      &step_interchange, &step_skew,       &step_split,  &step_tile,     &step_parallel,
-    &step_wavefront, &step_simd,        &step_vectorize,  &step_jam,    &step_require,  &step_privatize,
+    &step_inline,     &step_unroll,   &step_substitute,  &step_expand,  &step_schedule,
+    &step_distribute, &step_fuse,     &step_interchange, &step_skew,    &step_split,
+    &step_tile,       &step_parallel, &step_wavefront,   &step_simd,    &step_vectorize,
+    &step_jam,        &step_require,  &step_privatize,   &step_respell,
 };
 
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced)

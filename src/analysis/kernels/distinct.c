@@ -13,7 +13,7 @@ static bool changes(const Node *node, const void *variable)
 }
 
 typedef struct {
-    const Node *body;
+    const Node *start, *body; /* the test comes before both */
     bool has_failed;
     int budget;
 } Closer;
@@ -52,6 +52,7 @@ static Node *close_over(Node *node, void *data)
 {
     Closer *closer = data;
 
+    closer->has_failed |= node->variable && ir_find(closer->start, changes, node->variable);
     if (node->kind != NODE_VARIABLE ||
         (!ir_find(closer->body, changes, node->variable) && !ir_find(closer->body, declares, node->variable)))
         return NULL;
@@ -62,7 +63,9 @@ static Node *close_over(Node *node, void *data)
 
 static Node *closed_code(const Kernels *kernels, Node *code)
 {
-    Closer closer = {kernels->graph->nest->root->code->child[LOOP_BODY], false, LARGEST_ADDRESS};
+    const Nest *nest = kernels->graph->nest;
+    Closer closer = {nest->start, nest->root->code->child[LOOP_BODY],
+                     ir_writes_memory(nest->start) || ir_find_kind(nest->start, NODE_CALL), LARGEST_ADDRESS};
     Node *closed = ir_rewrite(code, close_over, &closer);
 
     return closer.has_failed || ir_has_effects(closed) ? NULL : closed;
@@ -165,7 +168,9 @@ bool kernels_find_distinct(Kernels *kernels)
     each (Reference, reference, checked)
         if (!feeds_only_last(kernels, reference, addresses))
             return false;
-    if (is_irregular)
-        kernels->distinct = pairs;
-    return is_irregular;
+    if (!is_irregular)
+        return false;
+    kernels->distinct = pairs;
+    kernels->tested = kernels->blockers;
+    return true;
 }

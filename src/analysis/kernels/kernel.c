@@ -1,32 +1,67 @@
 #include "analysis/kernels/kernel.h"
 
 #include "analysis/graph/assumptions.h"
-#include "ir/print.h"
 #include "ir/walk.h"
 
+#define RECURRENT (TRAIT_SCALAR | TRAIT_CARRIED)
+
+/* A kind is named by its traits. If it has a parallel form, `matches` proves that the form is exact for the
+ * root loop; kinds with no traits only refine another's form. The scalar kinds come first. */
 static const struct {
+    const char *name;
+    Traits traits;
+    bool is_splittable;
     bool (*matches)(Kernels *, Kernel *);
-    bool is_scalar;
-    const char *description;
 } kinds[KERNEL_KINDS] = {
-    [KERNEL_INDUCTION] = {kernel_is_induction, true, "an induction"},
-    [KERNEL_TEMPORARY] = {kernel_is_temporary, true, "a temporary"},
-    [KERNEL_LAST_VALUE] = {kernel_is_last_value, true, "a last value"},
-    [KERNEL_LAST_WRITE] = {kernel_is_last_write, true, "a conditional last value"},
-    [KERNEL_REDUCTION] = {kernel_is_reduction, true, "a reduction"},
-    [KERNEL_EXTREMUM] = {kernel_is_extremum, true, "a minimum or maximum"},
-    [KERNEL_LOCATION] = {kernel_is_location, true, "the location of a minimum or maximum"},
-    [KERNEL_SCRATCH] = {kernel_is_scratch, false, "scratch space"},
-    [KERNEL_HISTOGRAM] = {kernel_is_histogram, false, "an array reduction"},
-    [KERNEL_SCATTER] = {kernel_is_scatter, false, "an irregular reduction"},
+    [KERNEL_INDUCTION] = {"induction", RECURRENT | TRAIT_FOLDS | TRAIT_FIXED_STEP | TRAIT_ALWAYS, false,
+                          kernel_is_induction},
+    [KERNEL_TEMPORARY] = {"scalar assignment", TRAIT_SCALAR, false, kernel_is_temporary},
+    [KERNEL_LAST_VALUE] = {"last value", 0, false, kernel_is_last_value},
+    [KERNEL_LAST_WRITE] = {"conditional last value", 0, false, kernel_is_last_write},
+    [KERNEL_REDUCTION] = {"scalar reduction", RECURRENT | TRAIT_FOLDS, true, kernel_is_reduction},
+    [KERNEL_EXTREMUM] = {"minimum or maximum", RECURRENT | TRAIT_SELECTS, true, kernel_is_extremum},
+    [KERNEL_LOCATION] = {"location of a minimum or maximum", TRAIT_SCALAR | TRAIT_LED, true,
+                         kernel_is_location},
+    [KERNEL_LIST_WALK] = {"linked-list walk", RECURRENT | TRAIT_LINKED, false, NULL},
+    [KERNEL_APPEND_COUNT] = {"count of a conditional append",
+                             RECURRENT | TRAIT_FOLDS | TRAIT_INDEXES | TRAIT_SOMETIMES, false, NULL},
+    [KERNEL_PREFIX_SUM] = {"prefix sum", RECURRENT | TRAIT_FOLDS | TRAIT_OBSERVED, false, NULL},
+    [KERNEL_RECURRENCE] = {"scalar recurrence", RECURRENT, false, NULL},
+    [KERNEL_SCRATCH] = {"scratch space", 0, true, kernel_is_scratch},
+    [KERNEL_HISTOGRAM] = {"array reduction", 0, true, kernel_is_histogram},
+    [KERNEL_SCATTER] = {"irregular reduction", TRAIT_ARRAY | TRAIT_IRREGULAR | TRAIT_FOLDS, true,
+                        kernel_is_scatter},
+    [KERNEL_INDIRECT] = {"irregular assignment", TRAIT_ARRAY | TRAIT_IRREGULAR, true, NULL},
+    [KERNEL_APPEND] = {"conditional append", TRAIT_ARRAY | TRAIT_IRREGULAR | TRAIT_LED, false, NULL},
+    [KERNEL_REGULAR_ASSIGNMENT] = {"regular assignment", TRAIT_ARRAY, true, NULL},
+    [KERNEL_REGULAR_REDUCTION] = {"regular reduction", TRAIT_ARRAY | TRAIT_FOLDS, true, NULL},
+    [KERNEL_ARRAY_PREFIX_SUM] = {"prefix sum", TRAIT_ARRAY | TRAIT_CARRIED | TRAIT_OBSERVED, false, NULL},
+    [KERNEL_REGULAR_RECURRENCE] = {"regular recurrence", TRAIT_ARRAY | TRAIT_CARRIED, false, NULL},
+    [KERNEL_IRREGULAR_RECURRENCE] = {"irregular recurrence", TRAIT_ARRAY | TRAIT_IRREGULAR | TRAIT_CARRIED,
+                                     false, NULL},
 };
 
-const char *kernel_describe(const Unit *unit, const Kernel *kernel)
+KernelKind kernel_kind_of(Traits traits)
 {
-    const Reference *reference = kernel->slice->references->pdata[0];
-    const char *name = kernel->cell ? ir_describe(unit, reference->access->site) : kernel->variable->name;
+    KernelKind best = KERNEL_TEMPORARY;
+    int most = 0;
 
-    return arena_printf("%s in %s", kinds[kernel->kind].description, name);
+    for (KernelKind kind = 0; kind < KERNEL_KINDS; kind++)
+        if (!(kinds[kind].traits & ~traits) && __builtin_popcount(kinds[kind].traits) > most) {
+            best = kind;
+            most = __builtin_popcount(kinds[kind].traits);
+        }
+    return best;
+}
+
+const char *kernel_kind_name(KernelKind kind)
+{
+    return kinds[kind].name;
+}
+
+bool kernel_is_splittable(KernelKind kind)
+{
+    return kinds[kind].is_splittable;
 }
 
 const Kernel *kernels_for(const Kernels *kernels, const Variable *variable)
@@ -42,8 +77,7 @@ bool kernels_allow_parallel(const Kernels *kernels)
     return kernels->graph->nest->root->is_counted && !kernels->hazard && !kernels->blockers->len;
 }
 
-/* One scalar at a fixed address, such as `stats->total`. */
-static bool is_cell(const Slice *slice)
+bool kernel_is_cell(const Slice *slice)
 {
     const Access *first = ((Reference *)slice->references->pdata[0])->access;
 
@@ -72,7 +106,7 @@ static Kernel *candidate(Kernels *kernels, Slice *slice)
 {
     Kernel *kernel = arena_copy(&((Kernel){KERNEL_KINDS, slice, .variable = slice->array->base->variable}));
 
-    if (slice->array->base->kind != BASE_SCALAR && is_cell(slice)) {
+    if (slice->array->base->kind != BASE_SCALAR && kernel_is_cell(slice)) {
         kernel->cell = ((Reference *)slice->references->pdata[0])->access->closed;
         const char *hint = kernel->cell->kind == NODE_MEMBER && kernel->cell->field->name
                                ? kernel->cell->field->name
@@ -88,7 +122,7 @@ static void recognize(Kernels *kernels, Kernel *kernel, KernelKind kind)
 {
     bool is_scalar = kernel->cell || kernel->slice->array->base->kind == BASE_SCALAR;
 
-    if (kernel->kind != KERNEL_KINDS || kinds[kind].is_scalar != is_scalar)
+    if (kernel->kind != KERNEL_KINDS || !kinds[kind].matches || (kind < KERNEL_SCRATCH) != is_scalar)
         return;
     /* An array is copied whole, so its slices share one kernel. */
     each (Kernel, known, kernels->kernels)
@@ -177,7 +211,7 @@ static Kernels *find_kernels(Graph *graph, bool allows_scatters)
             kernels->hazard = hazard;
     if (!kernels->hazard && graph->nest->root->is_counted &&
         (require_absence(kernels) || kernels_find_distinct(kernels)))
-        g_ptr_array_set_size(kernels->blockers, 0);
+        kernels->blockers = arena_list();
     return kernels;
 }
 

@@ -15,12 +15,40 @@ typedef enum {
     KERNEL_LAST_WRITE, /* the same, but some iterations do not write it */
     KERNEL_REDUCTION,
     KERNEL_EXTREMUM,
-    KERNEL_LOCATION,  /* assigned along with an extremum */
+    KERNEL_LOCATION, /* assigned along with an extremum */
+    KERNEL_LIST_WALK,
+    KERNEL_APPEND_COUNT,
+    KERNEL_PREFIX_SUM,
+    KERNEL_RECURRENCE,
     KERNEL_SCRATCH,   /* an array that each iteration writes before it reads */
     KERNEL_HISTOGRAM, /* an array reduction in copies of a known size */
     KERNEL_SCATTER,   /* an array whose elements, chosen by data, are only updated */
+    KERNEL_INDIRECT,
+    KERNEL_APPEND,
+    KERNEL_REGULAR_ASSIGNMENT,
+    KERNEL_REGULAR_REDUCTION,
+    KERNEL_ARRAY_PREFIX_SUM,
+    KERNEL_REGULAR_RECURRENCE,
+    KERNEL_IRREGULAR_RECURRENCE,
     KERNEL_KINDS,
 } KernelKind;
+
+/* What shape.c can tell of a kernel. */
+typedef enum {
+    TRAIT_SCALAR = 1 << 0,
+    TRAIT_ARRAY = 1 << 1,
+    TRAIT_IRREGULAR = 1 << 2,  /* data decide its addresses */
+    TRAIT_CARRIED = 1 << 3,    /* it needs its own value from an earlier iteration */
+    TRAIT_FOLDS = 1 << 4,      /* that value only has something added, multiplied or the like */
+    TRAIT_SELECTS = 1 << 5,    /* a comparison with that value keeps or replaces it */
+    TRAIT_LINKED = 1 << 6,     /* the next value is loaded through that one */
+    TRAIT_OBSERVED = 1 << 7,   /* the partial results are used */
+    TRAIT_FIXED_STEP = 1 << 8, /* what is folded in is a constant */
+    TRAIT_ALWAYS = 1 << 9,     /* in every iteration */
+    TRAIT_SOMETIMES = 1 << 10,
+    TRAIT_INDEXES = 1 << 11, /* it says where a store goes */
+    TRAIT_LED = 1 << 12,     /* it is assigned when a selection or an index moves on */
+} Traits;
 
 typedef struct {
     Node *statement, *element;
@@ -53,6 +81,7 @@ typedef struct {
     GPtrArray *requirements; /* beyond the graph's */
     const Hazard *hazard;    /* an effect that binds the loop to one thread or one order */
     GPtrArray *distinct;     /* of AddressPair, to test before the loop; NULL if there are none */
+    GPtrArray *tested;       /* the dependences that this test rules out */
     bool allows_scatters;
 } Kernels;
 
@@ -60,7 +89,11 @@ Kernels *kernels_find(Graph *graph);
 bool kernels_allow_parallel(const Kernels *kernels);
 const Kernel *kernels_for(const Kernels *kernels, const Variable *variable);
 int kernels_count(const Kernels *kernels, KernelKind kind);
-const char *kernel_describe(const Unit *unit, const Kernel *kernel);
+
+KernelKind kernel_kind_of(Traits traits); /* of the kinds whose traits it has, the one with the most */
+const char *kernel_kind_name(KernelKind kind);
+bool kernel_is_splittable(KernelKind kind);
+bool kernel_is_cell(const Slice *slice); /* one scalar at a fixed address, such as `stats->total` */
 
 /* Whether each iteration of `loop` writes every element of the array that it reads, beforehand. */
 bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop);

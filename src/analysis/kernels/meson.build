@@ -1,2 +1,2 @@
 sources += files('arrays.c', 'kernel.c', 'scalars.c')
-sources += files('distinct.c', 'gated.c', 'scatters.c')
+sources += files('chart.c', 'distinct.c', 'gated.c', 'scatters.c', 'shape.c')

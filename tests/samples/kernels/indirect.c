@@ -48,6 +48,13 @@ static void rewire(int n, int *index)
         index[index[i]] = i / 2;
 }
 
+static void late_start(int n, int *index, double *x)
+{
+    int i;
+    for (index[n - 1] = index[0], i = 0; i < n; i++)
+        x[index[i]] = i;
+}
+
 int main(void)
 {
     enum { N = 4001 };
@@ -65,6 +72,7 @@ int main(void)
         chase(N, index, x);
         two_views(N, index, x, x + (pattern == 4 ? 12 : N));
         records(N, index, out);
+        late_start(N, index, x);
         rewire(N, index);
         double sum = 0;
         for (int i = 0; i < N; i++)
