@@ -151,36 +151,67 @@ static bool repeats(const GPtrArray *splits, guint index)
     return false;
 }
 
-/* The parameters with which two remainders lie a stride or more apart. */
-static isl_set *window_violation(Graph *graph, const GPtrArray *splits, const Polynomial *stride)
+static bool plainly_fits(const Split *split, const Polynomial *stride)
 {
-    isl_set *values = isl_set_empty(isl_space_set_alloc(polyhedra_context(), 0, 1));
     long size = 0, low = 0, high = 0;
-    bool is_constant = polynomial_is_constant(stride, &size), plainly_fits = true;
 
-    each (Split, split, splits)
-        if (split->quotient)
-            plainly_fits &=
-                is_constant && polynomial_is_constant(polynomial_bound(split->remainder, false), &low) &&
-                low >= 0 &&
-                polynomial_is_constant(
-                    polynomial_bound(polynomial_add(split->remainder, width_of(split)), true), &high) &&
-                high <= size;
-    each (Split, split, splits) {
-        Scope *scope = split->reference->access->scope;
-        if (plainly_fits || !split->quotient || repeats(splits, split_index))
-            continue;
-        isl_map *interval = polyhedra_interval(graph->nest, scope, split->remainder, width_of(split));
-        values = isl_set_union(
-            values, isl_set_apply(isl_set_copy(polyhedra_iterations(graph->nest, scope)), interval));
-    }
-    values = isl_set_coalesce(values);
-    if (!polyhedra_is_empty(isl_set_upper_bound_si(isl_set_copy(values), isl_dim_set, 0, -1)))
-        values = isl_map_deltas(isl_map_from_domain_and_range(isl_set_copy(values), values));
+    return polynomial_is_constant(stride, &size) &&
+           polynomial_is_constant(polynomial_bound(split->remainder, false), &low) && low >= 0 &&
+           polynomial_is_constant(polynomial_bound(polynomial_add(split->remainder, width_of(split)), true),
+                                  &high) &&
+           high <= size;
+}
+
+static isl_set *remainders_of(Graph *graph, const Split *split)
+{
+    Scope *scope = split->reference->access->scope;
+
+    return isl_set_apply(isl_set_copy(polyhedra_iterations(graph->nest, scope)),
+                         polyhedra_interval(graph->nest, scope, split->remainder, width_of(split)));
+}
+
+static bool require_below(Graph *graph, isl_set *values, const Polynomial *stride, GPtrArray *needs)
+{
     isl_pw_aff *value =
         isl_pw_aff_var_on_domain(isl_local_space_from_space(isl_set_get_space(values)), isl_dim_set, 0);
-    return isl_set_params(
+    isl_set *violation = isl_set_params(
         isl_set_intersect(values, isl_pw_aff_ge_set(value, polyhedra_value(graph->nest, stride, 1))));
+    isl_set *requirement = requirement_avoiding(graph, violation, polyhedra_everything());
+
+    if (requirement)
+        requirement_add(needs, "subscripts stay within their rows", requirement);
+    return requirement;
+}
+
+/* What keeps all remainders less than a stride apart; NULL if nothing plausible does. Where none is
+ * negative, each can be tested by itself. */
+static GPtrArray *window_requirements(Graph *graph, const GPtrArray *splits, const Polynomial *stride)
+{
+    GPtrArray *distinct = arena_list(), *needs = arena_list();
+    bool has_negative = false;
+
+    each (Split, split, splits)
+        if (split->quotient && !repeats(splits, split_index))
+            g_ptr_array_add(distinct, split);
+    each (Split, split, distinct)
+        has_negative =
+            has_negative ||
+            (!plainly_fits(split, stride) &&
+             !polyhedra_is_empty(isl_set_upper_bound_si(remainders_of(graph, split), isl_dim_set, 0, -1)));
+    if (!has_negative) {
+        each (Split, split, distinct)
+            if (!plainly_fits(split, stride) &&
+                !require_below(graph, remainders_of(graph, split), stride, needs))
+                return NULL;
+        return needs;
+    }
+    isl_set *values = isl_set_empty(isl_space_set_alloc(polyhedra_context(), 0, 1));
+    each (Split, split, distinct)
+        values = isl_set_coalesce(isl_set_union(values, remainders_of(graph, split)));
+    isl_set *twins = isl_set_copy(values);
+    return require_below(graph, isl_map_deltas(isl_map_from_domain_and_range(twins, values)), stride, needs)
+               ? needs
+               : NULL;
 }
 
 /* A short constant stride of a counter that elsewhere has none, as in a[2 * i] = a[i], marks no row. */
@@ -214,14 +245,11 @@ static bool split_at(Graph *graph, Array *array, GPtrArray *splits, const Polyno
             return false;
         split->quotient = NULL;
     }
-    isl_set *requirement = successes ? requirement_avoiding(graph, window_violation(graph, splits, stride),
-                                                            polyhedra_everything())
-                                     : NULL;
-    if (!requirement || (!requirement_is_trivial(requirement) && is_mere_scaling(splits, stride))) {
-        isl_set_free(requirement);
+    GPtrArray *needs = successes ? window_requirements(graph, splits, stride) : NULL;
+    if (!needs || (needs->len && is_mere_scaling(splits, stride)))
         return false;
-    }
-    requirement_add(graph->requirements, "subscripts stay within their rows", requirement);
+    each (Requirement, need, needs)
+        requirement_add(graph->requirements, need->purpose, isl_set_copy(need->set));
     each (Split, split, splits) {
         for (int index = 0; !split->quotient && index < array->rank; index++)
             split->reference->subscripts[index] = NULL;

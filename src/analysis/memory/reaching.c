@@ -242,11 +242,18 @@ static bool reads_variable(const ReachingQuestion *question, const Node *node, T
     return question->reads && question->reads(node, touch, question->data);
 }
 
+/* Nothing jumps into an expression, so the value cannot appear in one that does not hold its source. */
+static bool lies_apart(const Node *node, const Node *source)
+{
+    return source && node->type && node->span.is_exact && source->span.is_exact &&
+           (node->span.end <= source->span.begin || node->span.begin >= source->span.end);
+}
+
 static bool follow(Walk *walk, const Node *parent, const Node *node, bool is_held)
 {
     const ReachingQuestion *question = walk->question;
 
-    if (!node)
+    if (!node || (!is_held && !walk->is_in_source && lies_apart(node, question->source)))
         return is_held;
     bool is_source = node == question->source;
     walk->is_in_source |= is_source;
