@@ -23,7 +23,7 @@ libraries = [
 subdir('runtime')
 
 sources = []
-foreach folder : ['ir', 'front', 'analysis', 'plan', 'transform', 'model', 'emit', 'driver', 'report']
+foreach folder : ['ir', 'front', 'analysis', 'plan', 'partition', 'transform', 'model', 'emit', 'driver', 'report']
   subdir('src' / folder)
 endforeach
 

@@ -261,7 +261,8 @@ const char *account_action(const Region *region, const Lowered *lowered)
                    {"fuse", "fused"},           {"interchange", "interchanged"},
                    {"split", "split"},          {"skew", "skewed"},
                    {"tile", "tiled"},           {"jam", "blocked for registers"},
-                   {"vectorize", "vectorized"}, {"simd", "vectorized"}};
+                   {"vectorize", "vectorized"}, {"simd", "vectorized"},
+                   {"pipeline", "pipelined"}};
     g_autoptr(GString) action = g_string_new(lowered->is_threaded ? "parallel" : "on one thread");
 
     for (size_t index = 0; index < G_N_ELEMENTS(phrases); index++)

@@ -45,19 +45,28 @@ static bool is_untouchable(const Site *site, Account *account)
     return true;
 }
 
-static bool binds_order(const Node *node, const void *program)
+static bool is_unknown(const Node *node, const void *program)
 {
     return node->kind == NODE_OPAQUE ||
-           (node->kind == NODE_CALL && effects_of_call(((const Program *)program)->summaries, node)->flags &
-                                           (EFFECT_UNKNOWN | EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD));
+           (node->kind == NODE_CALL &&
+            effects_of_call(((const Program *)program)->summaries, node)->flags & EFFECT_UNKNOWN);
+}
+
+static bool binds_order(const Node *node, const void *program)
+{
+    return node->kind == NODE_CALL && effects_of_call(((const Program *)program)->summaries, node)->flags &
+                                          (EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD);
 }
 
 /* Most loops of most programs fail here, before any graph is built. */
 static bool is_hopeless(const Decider *decider, const Node *loop)
 {
-    return loop->kind == NODE_DO || !loop->child[LOOP_CONDITION] ||
-           ir_find_exit(loop->child[LOOP_BODY], JUMP_BREAK | JUMP_FAR) ||
-           ir_find(loop, binds_order, &decider->program);
+    bool keeps_order = loop->kind == NODE_DO || !loop->child[LOOP_CONDITION] ||
+                       ir_find_exit(loop->child[LOOP_BODY], JUMP_BREAK | JUMP_FAR) ||
+                       ir_find(loop, binds_order, &decider->program);
+
+    return ir_find(loop, is_unknown, &decider->program) || ir_is_macro_wrapper(loop) ||
+           (keeps_order && !decider->request->is_forced && !pipeline_may_pay(loop));
 }
 
 static void accept(Decider *decider, Account *account, const Region *region, const Lowered *lowered)
@@ -65,6 +74,7 @@ static void accept(Decider *decider, Account *account, const Region *region, con
     account->verdict = lowered->is_threaded ? VERDICT_PARALLEL : VERDICT_RESTRUCTURED;
     account->action = account_action(region, lowered);
     account->checks = lowered->checks;
+    account->stages = pipeline_describe(region);
     account->original = region->original;
     account->replacement = lowered->code;
     each (char *, words, region->steps)

@@ -46,6 +46,7 @@ typedef struct {
     /* For the loop that starts a changed region, and NULL for others. */
     const Node *original; /* the statement that `replacement` stands for */
     Node *replacement;
+    GPtrArray *stages; /* of strings, for a pipeline */
 } Account;
 
 typedef struct {

@@ -6,6 +6,7 @@ sources += files(
   'loops.c',
   'machine.c',
   'nesting.c',
+  'pipeline.c',
   'planner.c',
   'restructure.c',
   'strides.c',

@@ -179,8 +179,11 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
         planner_try(&open, "inline");
     Kernels *kernels = open == region ? proposal.kernels : kernels_find(open->graph);
     try_respelling(&open, &kernels);
-    if (try_restructuring(&proposal, open, kernels))
+    if (try_restructuring(&proposal, open, kernels)) {
+        if (!kernels_allow_parallel(kernels) && pipeline_may_beat(proposal.region))
+            finish(&proposal, pipeline_plan(region));
         return proposal;
+    }
     if (polyhedra_failed()) {
         open = region = proposal.region = afresh(region);
         if (region->graph->failure)
@@ -190,7 +193,12 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
 
     bool is_parallel = kernels_allow_parallel(proposal.kernels);
     proposal.failure = NULL;
-    if ((!is_parallel && !kernels_allow_parallel(kernels)) || (proposal.declined = why_not_share(region)))
+    if (!is_parallel && !kernels_allow_parallel(kernels)) {
+        finish(&proposal, pipeline_plan(region));
+        proposal.failure = NULL; /* the dependences are the obstacle to report */
+        return proposal;
+    }
+    if ((proposal.declined = why_not_share(region)))
         return proposal;
     /* The user's own text is kept unless the vector units, or legality, need the callees inlined. */
     const Region *vectorized = program->unit->dialect.optimizes ? vectors_plan(open) : open;

@@ -25,6 +25,12 @@ bool planner_try(const Region **region, const char *format, ...) G_GNUC_PRINTF(2
 const Region *restructure(const Region *region, bool is_independent);
 bool restructure_may_pay(const Region *region);
 
+/* The region with a pipeline, or NULL if none would gain. */
+const Region *pipeline_plan(const Region *region);
+bool pipeline_may_pay(const Node *loop); /* judged from the source alone */
+bool pipeline_may_beat(const Region *reordered);
+GPtrArray *pipeline_describe(const Region *region); /* of strings: its stages, if it has any */
+
 /* Marks the loops of a nest in source order for the vector units. */
 const Region *vectors_plan(const Region *region);
 

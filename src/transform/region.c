@@ -5,10 +5,10 @@
 #include "transform/steps/step.h"
 
 static const Step *const steps[] = {
-    &step_inline,     &step_unroll,   &step_substitute,  &step_expand,  &step_schedule,
-    &step_distribute, &step_fuse,     &step_interchange, &step_skew,    &step_split,
-    &step_tile,       &step_parallel, &step_wavefront,   &step_simd,    &step_vectorize,
-    &step_jam,        &step_require,  &step_privatize,   &step_respell,
+    &step_inline,     &step_unroll,   &step_substitute,  &step_expand,    &step_schedule,
+    &step_distribute, &step_fuse,     &step_interchange, &step_skew,      &step_split,
+    &step_tile,       &step_parallel, &step_wavefront,   &step_simd,      &step_vectorize,
+    &step_jam,        &step_require,  &step_pipeline,    &step_privatize, &step_respell,
 };
 
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced)
@@ -104,6 +104,8 @@ static const char *enter_phase(Region *region, Phase phase)
 {
     bool is_ordered = region->schedule || region->marked->len;
 
+    if (region->pipeline)
+        return "no step can follow `pipeline`";
     if (phase == PHASE_SOURCE && (is_ordered || region->expansions->len || region->minima->len))
         return "it must come before the steps that reorder or mark loops";
     if (phase == PHASE_ORDER && !region->schedule)
@@ -137,7 +139,7 @@ Region *region_apply(const Region *region, char *const *words, const char **reas
 
     if (!(*reason = enter_phase(next, step->phase)))
         *reason = step->apply(next, &call);
-    if (!*reason && next->loop != region->loop)
+    if (!*reason && next->loop != region->loop && next->graph == region->graph)
         next->graph = graph_build(next->program, next->function, next->loop);
     if (!*reason && next->graph->failure)
         *reason = next->graph->complaint;

@@ -37,6 +37,8 @@ typedef struct {
     GPtrArray *marked; /* of MarkedLoop, if there is no schedule */
     Kernels *kernels;  /* if its root is shared */
     GPtrArray *minima; /* the run-time test of the nest's size */
+
+    struct Pipeline *pipeline; /* if its root runs as one; that is its last step */
 } Region;
 
 /* Check `graph->failure` before applying steps. */

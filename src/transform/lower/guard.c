@@ -48,6 +48,8 @@ static Node *enough_work(Lowering *lowering, Node *work)
     const Region *region = lowering->region;
     Node *condition = NULL;
 
+    if (!lowering->nest->root->is_counted)
+        return ir_code(&type_int, "heddle_available()");
     if (!region->is_forced) {
         guard_note(lowering, "there is enough work");
         each (Minimum, minimum, region->minima)

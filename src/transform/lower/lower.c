@@ -143,7 +143,7 @@ static void finish(Lowering *lowering)
 
 static Node *fast_version(Lowering *lowering, Node *loops, Node *work)
 {
-    if (lowering->team)
+    if (lowering->team && !lowering->region->pipeline)
         loops = team_region(lowering, loops, work);
     return ir_code(NULL, "%l%n%l%n%l", lowering->types, lowering->start, lowering->before, loops,
                    lowering->after);
@@ -152,7 +152,9 @@ static Node *fast_version(Lowering *lowering, Node *loops, Node *work)
 Lowered *lower_region(const Region *region, const char **reason)
 {
     Lowering *lowering = lowering_new(region);
-    Node *loops = region->schedule ? scan_lower(lowering) : plain_lower(lowering);
+    Node *loops = region->pipeline   ? pipeline_lower(lowering)
+                  : region->schedule ? scan_lower(lowering)
+                                     : plain_lower(lowering);
     Variable *work = lowering_variable(lowering, "work", &type_double);
     Node *cycles = region->is_forced ? ir_code(&type_double, "HEDDLE_FORCED") : ir_use(work);
 
@@ -162,7 +164,7 @@ Lowered *lower_region(const Region *region, const char **reason)
             ? ir_code(&type_double, "%v - HEDDLE_BARRIER_CYCLES * %e", work, lowering->barriers)
             : cycles;
     Node *fast = fast_version(lowering, loops, shared_cycles);
-    if (!region->is_forced)
+    if (!region->is_forced && lowering->nest->root->is_counted)
         g_ptr_array_insert(lowering->declarations, 0,
                            ir_declare(work, work_cycles(lowering->nest->root, lowering->nest)));
     Node *condition = guard_condition(lowering, guard_gains_alone(region) ? cycles : shared_cycles);

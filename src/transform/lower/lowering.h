@@ -58,6 +58,7 @@ void guard_note(Lowering *lowering, const char *check);
 Node *guard_condition(Lowering *lowering, Node *work);
 void guard_declare_invariants(Lowering *lowering, const Node *code, GPtrArray *statements);
 Node *work_cycles(const Loop *loop, const Nest *nest);
+Node *work_iteration_cycles(const Loop *loop, const Nest *nest);
 Node *work_trips(const Loop *loop); /* halfway through the loops around it */
 
 /* team.c */
@@ -76,6 +77,7 @@ typedef struct {
 } Forms;
 
 Node *plain_lower(Lowering *lowering);
+Node *pipeline_lower(Lowering *lowering); /* opens its own teams */
 bool forms_rewrite_code(const Kernels *kernels);
 void forms_add(Lowering *lowering, Forms *forms);
 Node *forms_identity(Operation operation, const Type *type);

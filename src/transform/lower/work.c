@@ -67,7 +67,7 @@ typedef struct {
     Node *trips, *cycles;
 } Product;
 
-static Node *iteration_cycles(const Loop *loop, const Nest *nest)
+Node *work_iteration_cycles(const Loop *loop, const Nest *nest)
 {
     GPtrArray *products = arena_list();
     double constant = loop->cycles;
@@ -79,7 +79,7 @@ static Node *iteration_cycles(const Loop *loop, const Nest *nest)
             constant += cycles;
             continue;
         }
-        Product product = {work_trips(inner), iteration_cycles(inner, nest)}, *same = NULL;
+        Product product = {work_trips(inner), work_iteration_cycles(inner, nest)}, *same = NULL;
         each (Product, known, products)
             same = ir_equal(known->trips, product.trips) ? known : same;
         if (!same)
@@ -106,6 +106,6 @@ Node *work_cycles(const Loop *loop, const Nest *nest)
 
     if (is_constant)
         return real(cycles);
-    return ir_binary(OP_MULTIPLY, iteration_cycles(loop, nest),
+    return ir_binary(OP_MULTIPLY, work_iteration_cycles(loop, nest),
                      ir_convert(&type_double, ir_strip_casts(work_trips(loop))));
 }

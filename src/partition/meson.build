@@ -1,0 +1,1 @@
+sources += files('buffers.c', 'isolate.c', 'order.c', 'parts.c', 'pipeline.c', 'stages.c', 'values.c')
