@@ -20,7 +20,7 @@ enum {
     HEDDLE_MOST_TARGETS = 8,
     HEDDLE_SURVEYS = 8,
     HEDDLE_SAMPLED_PART = 64,
-    HEDDLE_SMALLEST_PAGE = 4096,
+    HEDDLE_PROBED_PART = 256,
     HEDDLE_LARGEST_COPY = 1 << 26,
     HEDDLE_LEAST_OWNED_PERCENT = 70,
     HEDDLE_NEVER_COPIED = -1
@@ -45,6 +45,7 @@ typedef struct {
     long heddle_chunks;                 /* 0 if nothing is known */
     long heddle_rests, heddle_distrust; /* runs to leave to the original loop, and to survey afresh */
     heddle_range heddle_reach[HEDDLE_MOST_TARGETS][HEDDLE_CHUNKS];
+    heddle_range heddle_owned[HEDDLE_MOST_TARGETS][HEDDLE_CHUNKS]; /* in this run */
 } heddle_survey;
 
 typedef struct {
@@ -64,11 +65,11 @@ typedef struct {
     long heddle_strayer;         /* the first chunk that went beyond it */
     long heddle_words;           /* of marks, for each chunk */
     unsigned long *heddle_marks; /* a bit for each iteration that skipped an update */
-    long heddle_skips[HEDDLE_CHUNKS];
     heddle_target heddle_target[HEDDLE_MOST_TARGETS];
 } heddle_scatter;
 
-/* The addresses at which updates go ahead, `shift` bytes further on. The range may wrap around. */
+/* The addresses at which updates go ahead, `shift` bytes further on. The range may wrap around.
+ * To note addresses, `from` holds the lowest and `length` the highest. */
 typedef struct {
     unsigned long heddle_from, heddle_length, heddle_shift;
 } heddle_window;
@@ -78,10 +79,12 @@ typedef struct {
     heddle_scatter *heddle_job;
     int heddle_phase, heddle_errno;
     int heddle_surveys, heddle_counts; /* this turn only looks; its results are the chunk's */
-    long heddle_chunk, heddle_first, heddle_skips;
+    int heddle_probes;                 /* which of its three turns this is, for a chunk that saves; else 0 */
+    long heddle_chunk, heddle_first;
+    unsigned long *heddle_marks;
     long heddle_resume, heddle_caught_up; /* the next mark to look at, and how many there were */
-    heddle_range heddle_owned[HEDDLE_MOST_TARGETS], heddle_allowed[HEDDLE_MOST_TARGETS];
-    heddle_window heddle_windows[HEDDLE_MOST_TARGETS];
+    heddle_range heddle_allowed[HEDDLE_MOST_TARGETS];
+    heddle_window heddle_windows[HEDDLE_MOST_TARGETS], heddle_seen[HEDDLE_MOST_TARGETS];
 } heddle_turn;
 
 HEDDLE_INLINE long heddle_range_length(heddle_range heddle_a)
@@ -101,6 +104,15 @@ HEDDLE_INLINE heddle_range heddle_range_hull(heddle_range heddle_a, heddle_range
     if (heddle_b.heddle_low < heddle_a.heddle_low)
         heddle_a.heddle_low = heddle_b.heddle_low;
     if (heddle_b.heddle_high > heddle_a.heddle_high)
+        heddle_a.heddle_high = heddle_b.heddle_high;
+    return heddle_a;
+}
+
+HEDDLE_INLINE heddle_range heddle_range_common(heddle_range heddle_a, heddle_range heddle_b)
+{
+    if (heddle_b.heddle_low > heddle_a.heddle_low)
+        heddle_a.heddle_low = heddle_b.heddle_low;
+    if (heddle_b.heddle_high < heddle_a.heddle_high)
         heddle_a.heddle_high = heddle_b.heddle_high;
     return heddle_a;
 }

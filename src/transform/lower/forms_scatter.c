@@ -53,7 +53,8 @@ static Node *guarded_update(Scatterer *scatterer, long index, const ElementUpdat
     }
     Node *takes = ir_code(&type_int, "heddle_takes(&%v, %d, &%v, (unsigned long)%e, %v)", scatterer->turn,
                           index, window, address, scatterer->loop.counter);
-    Node *notes = ir_code(&type_int, "heddle_notes(&%v, (unsigned long)%e)", window, address);
+    Node *notes = ir_code(&type_int, "heddle_notes(&%v, %d, &%v, (unsigned long)%e)", scatterer->turn, index,
+                          window, address);
     g_ptr_array_add(statements, ir_if(ir_use(scatterer->surveys), ir_if(notes, statement, NULL),
                                       ir_if(takes, statement, NULL)));
     return statements->len > 1 ? ir_block(statements) : statements->pdata[0];
@@ -155,7 +156,7 @@ Node *forms_scatter(Lowering *lowering, Forms *forms, LoopSpec loop)
                               ir_code(&window_type, "%v.heddle_windows[%d]", turn, index));
         g_ptr_array_add(scatterer.kernels, kernel);
         g_ptr_array_add(scatterer.windows, window);
-        g_ptr_array_add(noted, ir_code(NULL, "heddle_noted(&%v, %d, %v);\n", turn, index, window));
+        g_ptr_array_add(noted, ir_code(NULL, "%v.heddle_seen[%d] = %v;\n", turn, index, window));
     }
     forms->body = ir_rewrite(forms->body, guard_updates, &scatterer);
     forms_add(lowering, forms);
