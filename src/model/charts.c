@@ -15,7 +15,7 @@ static Chart *draw(const Program *program, const Site *site)
     planner_try(&region, "inline");
 
     Chart *chart = polyhedra_failed() ? NULL : chart_draw(region->graph);
-    if (polyhedra_failed())
+    if (!chart || polyhedra_failed())
         return NULL;
     chart->name = site->name;
     return chart;

@@ -196,7 +196,7 @@ static Terms execute(Walk *walk, const Node *node)
         repeat(walk, node);
     } else if (node->kind == NODE_SWITCH) {
         branch(walk, node);
-    } else if (node->kind == NODE_DEFINITION) {
+    } else if (node->kind == NODE_DEFINITION && node->variable) {
         define(walk, node);
     } else if (node->kind >= NODE_GOTO && node->kind <= NODE_RETURN) {
         jump(walk, node);

@@ -63,6 +63,7 @@ static void locate(const Graph *graph, const Assignment *assignment, Shape *shap
     }
     const Access *access = assignment->reference->access;
     Loop *innermost = NULL;
+    g_assert(shape->scope);
     for (Loop *loop = shape->scope; loop && loop != access->base->home; loop = loop->parent)
         if (kernel_address_follows(loop, access)) {
             shape->outermost = loop;
@@ -241,7 +242,7 @@ static bool folds(const Assignment *assignment)
     if (!assignment->target || ir_has_effects(assignment->target))
         return assignment->reference->access->update != OP_NONE;
 
-    const Node *loop = NULL;
+    const Node *loop = assignment->statement->scope->loop->code;
     each (Node, node, assignment->around)
         loop = ir_is_loop(node) ? node : loop;
     Gated gated = gated_value(iteration_of(loop), assignment->target);

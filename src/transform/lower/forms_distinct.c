@@ -30,7 +30,7 @@ void forms_test_distinct(Lowering *lowering)
     if (!lowering->region->is_forced) {
         if (lowering->nest->loops->len == 1 && root->cycles < (double)least)
             lowering_fail(lowering,
-                          "testing that its indices are distinct would cost more than threads gain");
+                          "testing that its addresses are distinct would cost more than threads gain");
         g_ptr_array_add(lowering->tests, ir_code(&type_int, "%e >= %d * (double)%e",
                                                  work_cycles(root, lowering->nest), least, work_trips(root)));
     }
