@@ -28,4 +28,4 @@ HEDDLE_INLINE long heddle_length(long heddle_first, long heddle_end)
 #define heddle_fits(heddle_a) ((heddle_a) < 1L << 40 && (long)(heddle_a) > -(1L << 40))
 
 /* The cycles of work below which reordering a nest cannot pay for its tests and buffers. */
-#define HEDDLE_LEAST_REORDERED 8000.0
+#define HEDDLE_LEAST_REORDERED 20000.0

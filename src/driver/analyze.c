@@ -116,6 +116,7 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
         return false;
 
     DecideRequest question = {.plan = plan,
+                              .is_for_people = request->purpose == ANALYSIS_TO_EMIT,
                               .is_forced = settings_is_forced(),
                               .wants_reasons = is_for_report(request),
                               .wants_charts = request->purpose == ANALYSIS_TO_CHART,

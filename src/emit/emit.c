@@ -306,7 +306,8 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose
     g_ptr_array_extend(in_order, (GPtrArray *)edits, NULL, NULL);
     g_ptr_array_sort(in_order, compare_edits);
     each (Edit, edit, in_order) {
-        g_assert(edit->original->span.is_exact && edit->original->span.begin >= done);
+        g_assert((edit->original->span.is_exact || edit->original->span.crosses_branches) &&
+                 edit->original->span.begin >= done);
         write_edit(&emitter, edit, done);
         done = edit->original->span.end;
     }

@@ -237,9 +237,9 @@ static unsigned judge_tree(const Reader *reader, Syntax *syntax, Edges edges)
 
     syntax->span.begin = range.begin;
     syntax->span.end = range.end;
-    syntax->span.is_exact = edges.begin && edges.end && range.begin < range.end &&
-                            !meets(source->barriers, range) &&
-                            branch_at(source, range.begin) == branch_at(source, range.end);
+    bool is_whole = edges.begin && edges.end && range.begin < range.end && !meets(source->barriers, range);
+    syntax->span.is_exact = is_whole && branch_at(source, range.begin) == branch_at(source, range.end);
+    syntax->span.crosses_branches = is_whole && !syntax->span.is_exact;
     syntax->span.is_copyable =
         syntax->span.is_exact && !hazards && !meets(source->active, range) && !meets(source->unique, range);
     return hazards;

@@ -45,7 +45,7 @@ Node *syntax_stamp_part(const Syntax *syntax, Node *node)
 {
     node->origin = node;
     node->span = syntax->span;
-    node->span.is_exact = node->span.is_copyable = false;
+    node->span.is_exact = node->span.is_copyable = node->span.crosses_branches = false;
     return node;
 }
 

@@ -14,10 +14,11 @@ typedef struct Variable Variable;
 typedef struct {
     const char *file; /* where a person would look: for a macro, its use */
     unsigned line, column;
-    unsigned begin, end; /* bytes of the main file, widened to whole macro uses, with a statement's `;` */
-    bool is_exact;       /* those bytes spell this node and nothing else, so they can be wrapped */
-    bool is_copyable;    /* exact, and a second copy beside them would mean the same: no directive, label, */
-                         /* static local or __COUNTER__ */
+    unsigned begin, end;   /* bytes of the main file, widened to whole macro uses, with a statement's `;` */
+    bool is_exact;         /* those bytes spell this node and nothing else, so they can be wrapped */
+    bool crosses_branches; /* exact, except that an #if holds only one of its ends */
+    bool is_copyable; /* exact, and a second copy beside them would mean the same: no directive, label, */
+                      /* static local or __COUNTER__ */
 } Span;
 
 typedef enum { STORAGE_AUTOMATIC, STORAGE_STATIC, STORAGE_THREAD } Storage;

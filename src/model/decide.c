@@ -16,7 +16,7 @@ typedef struct {
 } Decider;
 
 /* Settles the loops that nothing may change. */
-static bool is_untouchable(const Site *site, Account *account)
+static bool is_untouchable(const DecideRequest *request, const Site *site, Account *account)
 {
     const Node *loop = site->loop;
 
@@ -29,7 +29,8 @@ static bool is_untouchable(const Site *site, Account *account)
                              "its function uses setjmp, alloca, a computed goto, old-style parameters, or "
                              "attributes or pragmas that change its code",
                              NULL, NULL, "move the loop into a function of its own");
-    } else if (!loop->span.is_exact || loop->has_directive) {
+    } else if (!(loop->span.is_exact || (loop->span.crosses_branches && !request->is_for_people)) ||
+               loop->has_directive) {
         account_add_obstacle(
             account,
             loop->has_directive ? "a pragma must stay next to it"
@@ -171,7 +172,7 @@ static void decide_site(Decider *decider, const Site *site)
         if (has_steps)
             refuse(decider, planned->line, site->name,
                    arena_printf("it lies inside the region %s", outer->name));
-    } else if (is_untouchable(site, account)) {
+    } else if (is_untouchable(decider->request, site, account)) {
         if (has_steps)
             refuse(decider, planned->line, site->name,
                    account->obstacles->len ? ((Obstacle *)account->obstacles->pdata[0])->reason

@@ -6,6 +6,7 @@
 
 typedef struct {
     const Plan *plan;   /* NULL lets the cost model decide; else only its regions are changed */
+    bool is_for_people; /* the result may be built with other settings, so an #if must not cut a region */
     bool is_forced;     /* HEDDLE_FORCE */
     bool wants_reasons; /* also analyze the loops that cannot pay, to explain them */
     gint64 deadline;    /* on g_get_monotonic_time(); loops not reached by then stay as written */

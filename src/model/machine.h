@@ -1,7 +1,9 @@
-/* machine.h: the caches of the machine that compiles, which is taken to be like the one that runs. */
+/* machine.h: the cores and caches of the machine that compiles, which is taken to be like the one that runs.
+ */
 #pragma once
 
 typedef struct {
+    int cores;
     long first_cache, second_cache; /* bytes of data, for one core */
 } Machine;
 

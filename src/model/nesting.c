@@ -25,7 +25,7 @@ static void visit(const Node *node, GHashTable *shared, GHashTable *reached)
 static bool is_only_shared(const Account *account)
 {
     each (char, step, account->steps)
-        if (!g_regex_match_simple("^(parallel|pipeline|simd|inline|respell)\\b", step, 0, 0))
+        if (!g_regex_match_simple("^(parallel|pipeline|simd|order|inline|respell)\\b", step, 0, 0))
             return false;
     return account->verdict == VERDICT_PARALLEL;
 }

@@ -43,10 +43,12 @@ static bool has_uneven_iterations(const Nest *nest)
     each (Loop, loop, nest->loops)
         if (polynomial_mentions(polynomial_subtract(loop->end, loop->first), nest->root->counter))
             return true;
+    bool is_heavy = false, branches = ir_find_kind(nest->source, NODE_CALL);
     each (Loop, loop, nest->loops)
-        if (loop->cycles > HEAVY_ITERATION)
-            return true;
-    return false;
+        is_heavy |= loop->cycles > HEAVY_ITERATION;
+    each (Access, access, nest->accesses)
+        branches |= !access->scope->is_exact;
+    return is_heavy && (branches || ir_find_kind(nest->source, NODE_WHILE));
 }
 
 /* Calls are analyzed in place anyway. Inlining is for their long loops, or for the vector units. */

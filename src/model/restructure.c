@@ -401,7 +401,7 @@ const Region *restructure(const Region *region, bool is_independent)
             !array->base->home && array->is_written && array->base->variable->type->size <= SMALL_SCRATCH)
             planner_try(&planning.region, "privatize %s", array->base->variable->name);
     expand_temporaries(&planning);
-    if (!planning.region->schedule && !(planning.region = region_with_schedule(planning.region)))
+    if (!planning.region->schedule && !planner_try(&planning.region, "order"))
         return NULL;
     if (!band_leaves(planning.region->schedule->root)->len)
         return NULL;

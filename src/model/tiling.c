@@ -276,10 +276,11 @@ bool tiling_for_wavefront(Planning *planning, const Chain *chain)
         NEST_LARGE_TRIPS;
     each (Loop, loop, planning->region->graph->nest->loops)
         is_fixed &= loop->depth <= 2 || strides_trips(loop) < STRIDES_SHORT_TRIPS;
-    int side = is_fixed && !is_light ? (int)CLAMP(sqrt(CYCLES_PER_TILE / MAX(cycles, 1)), 4, 32) : 32;
+    int height = is_fixed && !is_light ? CLAMP(64 / machine_get()->cores, 4, 32) : 32;
+    int width = is_light ? 512 : is_fixed ? (int)CLAMP(CYCLES_PER_TILE / MAX(cycles, 1) / height, 2, 32) : 32;
 
     if (!planner_try(&planning->region, "tile %s %s size=%d,%d", rows, columns,
-                     is_chained ? INTERLEAVED_ROWS : side, is_light ? 512 : side))
+                     is_chained ? INTERLEAVED_ROWS : height, width))
         return false;
     const char *first = tile_of(planning, rows, 2), *second = tile_of(planning, rows, 1);
     planner_try(&planning->region, "wavefront %s %s", first, second);

@@ -29,6 +29,7 @@ sources += files(
   'steps/inline.c',
   'steps/interchange.c',
   'steps/jam.c',
+  'steps/order.c',
   'steps/parallel.c',
   'steps/privatize.c',
   'steps/pipeline.c',

@@ -5,10 +5,10 @@
 #include "transform/steps/step.h"
 
 static const Step *const steps[] = {
-    &step_inline,     &step_unroll,   &step_substitute,  &step_expand,    &step_schedule,
-    &step_distribute, &step_fuse,     &step_interchange, &step_skew,      &step_split,
-    &step_tile,       &step_parallel, &step_wavefront,   &step_simd,      &step_vectorize,
-    &step_jam,        &step_require,  &step_pipeline,    &step_privatize, &step_respell,
+    &step_inline,    &step_unroll,      &step_substitute, &step_expand, &step_schedule, &step_distribute,
+    &step_fuse,      &step_interchange, &step_skew,       &step_split,  &step_tile,     &step_parallel,
+    &step_wavefront, &step_simd,        &step_vectorize,  &step_jam,    &step_require,  &step_pipeline,
+    &step_privatize, &step_order,       &step_respell,
 };
 
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced)
@@ -113,13 +113,6 @@ static const char *enter_phase(Region *region, Phase phase)
     if (region->schedule)
         region->schedule = schedule_copy(region->schedule);
     return NULL;
-}
-
-Region *region_with_schedule(const Region *region)
-{
-    Region *next = arena_copy(region);
-
-    return step_start_schedule(next) ? NULL : next;
 }
 
 Region *region_apply(const Region *region, char *const *words, const char **reason)

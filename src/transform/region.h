@@ -50,9 +50,6 @@ Region *region_apply(const Region *region, char *const *words, const char **reas
 /* Why the words are no step at all; NULL if they are one. */
 const char *region_check_step(char *const *words);
 
-/* The same with its source order as a schedule, as the first step that reorders would make it; or NULL. */
-Region *region_with_schedule(const Region *region);
-
 Loop *region_loop(const Region *region, const char *name);
 Marks region_marks(const Region *region, const Loop *loop);
 

@@ -5,7 +5,8 @@
 
 /* requirements.c */
 
-/* The simplest parameter set that avoids `violation`; NULL if the nest could do no real work in it. */
+/* The simplest parameter set that avoids `violation`; NULL if the nest could do no real work in it.
+ * With a context, that must hold too, and the root must run many times. */
 __isl_give isl_set *requirement_avoiding(Graph *graph, __isl_take isl_set *violation,
                                          __isl_take isl_set *context);
 void requirement_add(GPtrArray *requirements, const char *purpose, __isl_take isl_set *set);

@@ -83,7 +83,7 @@ typedef struct {
     GPtrArray *statements, *arrays, *overlaps, *requirements;
     GHashTable *guards; /* an Invariant that is not always safe, to the parameters with which it is */
     GHashTable *edges;
-    isl_set *busy;
+    isl_set *busy[2];
     const Node *failure; /* the nest is beyond analysis; then only `complaint` and `nest` are valid */
     const char *complaint;
 } Graph;

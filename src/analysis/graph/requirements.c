@@ -5,17 +5,18 @@
 enum { BUSY_ROOT_TRIPS = 32, BUSY_TRIPS = 4, MOST_BUSY_LOOPS = 16, LARGEST_PLAIN_STEP = 1 << 16 };
 
 /* The parameters with which the loops run several times each, as far as they can. */
-static isl_set *busy(Graph *graph)
+static isl_set *busy(Graph *graph, bool is_long)
 {
-    if (graph->busy)
-        return isl_set_copy(graph->busy);
+    if (graph->busy[is_long])
+        return isl_set_copy(graph->busy[is_long]);
 
     isl_set *result = extent_context(graph);
     each (Loop, loop, graph->nest->loops) {
- if (loop_index == MOST_BUSY_LOOPS)
- break;
- const Polynomial *done = polynomial_subtract(polynomial_symbol(loop->counter), loop->first);
-        const Polynomial *late = polynomial_shift(done, 1 - (loop->parent ? BUSY_TRIPS : BUSY_ROOT_TRIPS));
+        if (loop_index == MOST_BUSY_LOOPS)
+            break;
+        const Polynomial *done = polynomial_subtract(polynomial_symbol(loop->counter), loop->first);
+        const Polynomial *late =
+            polynomial_shift(done, 1 - (loop->parent || !is_long ? BUSY_TRIPS : BUSY_ROOT_TRIPS));
         isl_set *reached =
             isl_set_intersect(isl_set_copy(polyhedra_iterations(graph->nest, loop->scope)),
                               isl_pw_aff_nonneg_set(polyhedra_value(graph->nest, late, loop->depth)));
@@ -24,7 +25,7 @@ static isl_set *busy(Graph *graph)
         isl_set_free(is_useful ? result : both);
         result = is_useful ? both : result;
     }
-    graph->busy = polyhedra_keep(isl_set, result);
+    graph->busy[is_long] = polyhedra_keep(isl_set, result);
     return isl_set_copy(result);
 }
 
@@ -48,21 +49,22 @@ isl_set *requirement_avoiding(Graph *graph, isl_set *violation, isl_set *context
 {
     g_autoptr(isl_set) facts = isl_set_intersect(polyhedra_facts(violation), extent_context(graph));
     g_autoptr(isl_set) bad = isl_set_coalesce(violation);
-    g_autoptr(isl_set) running = context;
+    g_autoptr(isl_set) running = context ? context : polyhedra_everything();
+    bool is_long = context;
 
     if (polyhedra_is_empty(isl_set_intersect(isl_set_copy(bad), isl_set_copy(facts))))
         return polyhedra_everything();
     g_autoptr(isl_set) good = isl_set_coalesce(isl_set_complement(isl_set_remove_divs(isl_set_copy(bad))));
-    isl_set *working =
-        isl_set_intersect(isl_set_intersect(busy(graph), isl_set_copy(running)), isl_set_copy(facts));
+    isl_set *working = isl_set_intersect(isl_set_intersect(busy(graph, is_long), isl_set_copy(running)),
+                                         isl_set_copy(facts));
     if (polyhedra_is_empty(isl_set_intersect(with_large_products(graph, working), isl_set_copy(good))))
         return NULL;
 
     /* The cases in which some loop is empty are not worth a test, if leaving them out is safe. */
     isl_set *usual =
-        isl_set_intersect(isl_set_copy(good), isl_set_intersect(busy(graph), isl_set_copy(running)));
+        isl_set_intersect(isl_set_copy(good), isl_set_intersect(busy(graph, is_long), isl_set_copy(running)));
     isl_set *simple =
-        isl_set_gist(isl_set_coalesce(usual), isl_set_intersect(busy(graph), isl_set_copy(running)));
+        isl_set_gist(isl_set_coalesce(usual), isl_set_intersect(busy(graph, is_long), isl_set_copy(running)));
     if (polyhedra_is_empty(isl_set_intersect(isl_set_intersect(isl_set_copy(simple), isl_set_copy(bad)),
                                              isl_set_copy(facts))))
         return isl_set_coalesce(simple);

@@ -176,7 +176,7 @@ static bool require_below(Graph *graph, isl_set *values, const Polynomial *strid
         isl_pw_aff_var_on_domain(isl_local_space_from_space(isl_set_get_space(values)), isl_dim_set, 0);
     isl_set *violation = isl_set_params(
         isl_set_intersect(values, isl_pw_aff_ge_set(value, polyhedra_value(graph->nest, stride, 1))));
-    isl_set *requirement = requirement_avoiding(graph, violation, polyhedra_everything());
+    isl_set *requirement = requirement_avoiding(graph, violation, NULL);
 
     if (requirement)
         requirement_add(needs, "subscripts stay within their rows", requirement);

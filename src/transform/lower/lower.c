@@ -163,6 +163,8 @@ Lowered *lower_region(const Region *region, const char **reason)
         lowering->barriers && !region->is_forced
             ? ir_code(&type_double, "%v - HEDDLE_BARRIER_CYCLES * %e", work, lowering->barriers)
             : cycles;
+    if (!region->is_forced && work_is_streaming(lowering->nest))
+        shared_cycles = ir_code(&type_double, "HEDDLE_STREAMING * (%a)", shared_cycles);
     Node *fast = fast_version(lowering, loops, shared_cycles);
     if (!region->is_forced && lowering->nest->root->is_counted)
         g_ptr_array_insert(lowering->declarations, 0,

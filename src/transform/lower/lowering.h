@@ -59,7 +59,8 @@ Node *guard_condition(Lowering *lowering, Node *work);
 void guard_declare_invariants(Lowering *lowering, const Node *code, GPtrArray *statements);
 Node *work_cycles(const Loop *loop, const Nest *nest);
 Node *work_iteration_cycles(const Loop *loop, const Nest *nest);
-Node *work_trips(const Loop *loop); /* halfway through the loops around it */
+bool work_is_streaming(const Nest *nest); /* it does little with each byte that it touches */
+Node *work_trips(const Loop *loop);       /* halfway through the loops around it */
 
 /* team.c */
 Variable *team_share(Lowering *lowering);

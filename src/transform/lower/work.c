@@ -3,6 +3,8 @@
 
 #include "transform/lower/lowering.h"
 
+static const double STREAMING_CYCLES_PER_BYTE = 0.4;
+
 static Node *halfway(Node *code, const Loop *loop)
 {
     for (; loop; loop = loop->parent) {
@@ -108,4 +110,29 @@ Node *work_cycles(const Loop *loop, const Nest *nest)
         return real(cycles);
     return ir_binary(OP_MULTIPLY, work_iteration_cycles(loop, nest),
                      ir_convert(&type_double, ir_strip_casts(work_trips(loop))));
+}
+
+/* An access that moves with every loop around it touches new memory each time. */
+static bool streams(const Access *access)
+{
+    for (const Loop *loop = access->scope->loop; loop; loop = loop->parent)
+        if (!polynomial_mentions(access->offset, loop->counter) &&
+            !polynomial_mentions(access->row, loop->counter) &&
+            !polynomial_mentions(access->plane, loop->counter))
+            return false;
+    return access->scope->loop && !access->base->home;
+}
+
+bool work_is_streaming(const Nest *nest)
+{
+    double cycles = 0, bytes = 0;
+
+    each (Loop, loop, nest->loops)
+        cycles += loop->cycles * loop->visits;
+    each (Access, access, nest->accesses) {
+        long size = 0;
+        if (streams(access) && polynomial_is_constant(access->size, &size))
+            bytes += (double)size * access->scope->loop->visits;
+    }
+    return cycles < STREAMING_CYCLES_PER_BYTE * bytes;
 }
