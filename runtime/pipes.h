@@ -34,7 +34,8 @@ enum {
     HEDDLE_PIPE_MOST_ITEMS = 2048,
     HEDDLE_PIPE_SLOT_BYTES = 65536,
     HEDDLE_PIPE_RING_BYTES = 1 << 26,
-    HEDDLE_PIPE_SLOTS_PER_THREAD = 6,
+    HEDDLE_PIPE_CACHED_BYTES = 1 << 18, /* of the ring, for each thread */
+    HEDDLE_PIPE_GROWTH = 8,             /* of a batch, beyond the first guess */
     HEDDLE_PIPE_LINE = 128
 };
 
@@ -80,6 +81,14 @@ typedef struct {
     long heddle_errno_order;
     int heddle_errno_value;
 } heddle_pipe_turn;
+
+/* Whether there can ever be more than one thread. A loop that may be short does not ask OpenMP. */
+HEDDLE_WRAPPER int heddle_pipe_possible(int heddle_may_be_short)
+{
+    if (heddle_may_be_short && HEDDLE_LOAD(heddle_state.heddle_is_ready))
+        return HEDDLE_LOAD(heddle_state.heddle_processors) > 1;
+    return heddle_threads() > 1 && HEDDLE_LOAD(heddle_state.heddle_processors) > 1 && !heddle_omp_level();
+}
 
 /* Returns the first iteration at which to ask heddle_pipe_consider(). */
 HEDDLE_WRAPPER long heddle_pipe_plan(heddle_pipe *heddle_line, long heddle_first, long heddle_end,
@@ -176,31 +185,35 @@ HEDDLE_INLINE long heddle_pipe_clamp(double heddle_value, long heddle_least, lon
                : (long)heddle_value;
 }
 
+/* A deep ring lets the others go on while one thread is held up, but should fit the caches. */
 HEDDLE_INLINE void heddle_pipe_size(heddle_pipe *heddle_line, long heddle_at, long heddle_item_bytes)
 {
     long heddle_size = heddle_threads(), heddle_most = HEDDLE_PIPE_MOST_ITEMS;
     double heddle_pace = heddle_line->heddle_pace > 0
                              ? heddle_line->heddle_pace
                              : heddle_line->heddle_cycles / HEDDLE_CYCLES_PER_NANOSECOND;
+    double heddle_items = HEDDLE_PIPE_BATCH_TIME / heddle_pace, heddle_bytes;
 
     if (heddle_line->heddle_end != HEDDLE_LONG_MAX)
         heddle_most = heddle_pipe_clamp(((double)heddle_line->heddle_end - (double)heddle_at) /
                                             (double)(8 * heddle_size),
                                         1, heddle_most);
+    heddle_most = heddle_pipe_clamp(HEDDLE_PIPE_GROWTH * (heddle_items + 1), 1, heddle_most);
+    heddle_most = heddle_pipe_clamp(HEDDLE_PIPE_SLOT_BYTES / ((double)heddle_item_bytes + 1), 1, heddle_most);
+    if (heddle_line->heddle_switches & HEDDLE_PIPE_FORCED)
+        heddle_items = 1;
     heddle_line->heddle_capacity =
-        heddle_line->heddle_fixed_items
-            ? heddle_line->heddle_fixed_items
-            : heddle_pipe_clamp(HEDDLE_PIPE_SLOT_BYTES / ((double)heddle_item_bytes + 1), 1, heddle_most);
-    heddle_line->heddle_batch_items =
-        heddle_line->heddle_fixed_items ? heddle_line->heddle_fixed_items
-        : heddle_line->heddle_switches & HEDDLE_PIPE_FORCED
-            ? 1
-            : heddle_pipe_clamp(HEDDLE_PIPE_BATCH_TIME / heddle_pace, 1, heddle_line->heddle_capacity);
+        heddle_line->heddle_fixed_items ? heddle_line->heddle_fixed_items : heddle_most;
+    heddle_line->heddle_batch_items = heddle_line->heddle_fixed_items
+                                          ? heddle_line->heddle_fixed_items
+                                          : heddle_pipe_clamp(heddle_items, 1, heddle_most);
     heddle_line->heddle_slot_bytes =
         (heddle_line->heddle_capacity * heddle_item_bytes + HEDDLE_PIPE_LINE - 1) & -(long)HEDDLE_PIPE_LINE;
-    heddle_line->heddle_slots =
-        heddle_pipe_clamp(HEDDLE_PIPE_RING_BYTES / ((double)heddle_line->heddle_slot_bytes + 1),
-                          heddle_size + 1, heddle_size * HEDDLE_PIPE_SLOTS_PER_THREAD);
+    heddle_bytes = (double)(heddle_line->heddle_slot_bytes + HEDDLE_PIPE_LINE);
+    heddle_line->heddle_slots = heddle_pipe_clamp(
+        HEDDLE_PIPE_CACHED_BYTES * (double)heddle_size / heddle_bytes,
+        heddle_pipe_clamp(HEDDLE_PIPE_RING_BYTES / heddle_bytes, heddle_size + 1, 4 * heddle_size),
+        32 * heddle_size);
 }
 
 /* Each iteration in flight gets `heddle_item_bytes`, and each thread `heddle_own_bytes`, a multiple of 64.
@@ -475,8 +488,8 @@ HEDDLE_INLINE void heddle_pipe_review(heddle_pipe_turn *heddle_mine, long heddle
         (heddle_size > 1 ? heddle_afford(&heddle_state.heddle_books, heddle_size, 0) < heddle_size ||
                                (heddle_line->heddle_pace > 0 &&
                                 heddle_line->heddle_pace < (double)HEDDLE_PIPE_FINE_ITERATION &&
-                                (double)heddle_done * heddle_line->heddle_pace < (double)heddle_time_spent)
-                         : heddle_time_spent > 0))
+                                (double)heddle_done * heddle_line->heddle_pace < 1.1 * (double)heddle_time_spent)
+                         : 1))
         HEDDLE_STORE(heddle_line->heddle_is_retreating, 1);
     heddle_mine->heddle_reviewed = heddle_now;
     heddle_mine->heddle_reviewed_first = heddle_mine->heddle_first;

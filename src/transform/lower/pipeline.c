@@ -163,6 +163,9 @@ Node *pipeline_lower(Lowering *lowering)
                      ? ir_if(ir_unary(OP_NOT, condition), ir_node(NODE_BREAK, NULL, 0), NULL)
                      : NULL;
 
+    if (!layout->pipeline->options.is_forced && !may_round_differently(layout))
+        g_ptr_array_add(lowering->tests,
+                        ir_code(&type_int, "heddle_pipe_possible(%d)", (long)!root->is_counted));
     if (!layout->pipeline->options.is_forced)
         g_ptr_array_add(lowering->checks, "its first iterations show that there is enough work");
     if (lowering->failure)

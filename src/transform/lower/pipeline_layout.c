@@ -57,6 +57,16 @@ static void add_queue(Layout *layout, const Value *value, const Part *version, V
         arena_copy(&((Queue){value, version, local, pointer, {NULL, ir_long(type->size), type->size}})));
 }
 
+/* It is volatile, or gcc packs neighbouring holders into a vector and keeps the loops' variables there. */
+static Variable *holder_for(const Layout *layout, const Variable *variable)
+{
+    const char *name = variable->type->name ? variable->type->name : arena_printf("__typeof__(%s)", variable->name);
+    Type type = {TYPE_OTHER, arena_printf("volatile %s", name),
+                 .size = variable->type->size};
+
+    return lowering_variable(layout->lowering, arena_printf("%s_so_far", variable->name), arena_copy(&type));
+}
+
 static void add_queues(Layout *layout, const Value *value, GHashTable *named)
 {
     g_autoptr(GHashTable) versions = g_hash_table_new(NULL, NULL);
@@ -66,9 +76,7 @@ static void add_queues(Layout *layout, const Value *value, GHashTable *named)
     if (type_has_variable_size(local->type))
         lowering_fail(layout->lowering, "a pointer to a variable-length array cannot pass between stages");
     if (value->is_carried)
-        g_hash_table_insert(
-            layout->holders, (void *)value,
-            lowering_variable(layout->lowering, arena_printf("%s_so_far", local->name), local->type));
+        g_hash_table_insert(layout->holders, (void *)value, holder_for(layout, value->variable));
     each (Part, user, value->users) {
         Part *version = value->is_carried ? value_version(value, user) : NULL;
         if (!value->writers->len || ((Part *)value->writers->pdata[0])->is_recomputed ||
