@@ -25,6 +25,7 @@ static const char help[] =
     "\n"
     "Environment:\n"
     "  HEDDLE_CC          the real compiler (default: cc)\n"
+    "  HEDDLE_PROJECT     a compile_commands.json with the program's other files\n"
     "  HEDDLE_PLAN        a plan to follow in place of the cost model\n"
     "  HEDDLE_FORCE=1     apply legal steps whatever they cost, for testing\n"
     "  HEDDLE_TIME_LIMIT  seconds of analysis for one file (default: 60)\n"

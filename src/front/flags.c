@@ -121,6 +121,8 @@ static void read_dialect(Flags *flags)
     dialect->may_reorder_sums =
         is_on(words, "-ffast-math -fassociative-math -funsafe-math-optimizations",
               "-fno-fast-math -fno-associative-math -fno-unsafe-math-optimizations", is_fast);
+    dialect->may_contract =
+        is_on(words, "-ffp-contract=fast -ffp-contract=on -ffast-math", "-ffp-contract=off", true);
     dialect->has_openmp = is_on(words, "-fopenmp -fopenmp=*", "-fno-openmp", false);
     dialect->is_c89 = is_on(words,
                             "-ansi -std=c89 -std=c90 -std=gnu89 -std=gnu90 -std=iso9899:1990 "

@@ -104,6 +104,9 @@ static void read_target(Reader *reader)
 
     if (!g_hash_table_contains(macros, "__LP64__"))
         reader_fail(reader, (Place){0}, "heddle models only targets with 64-bit long and pointers");
+    dialect->may_contract &= g_hash_table_contains(macros, "__FMA__") ||
+                             g_hash_table_contains(macros, "__FMA4__") ||
+                             g_hash_table_contains(macros, "__ARM_FEATURE_FMA");
     dialect->vector_bytes = has_avx512 ? 64 : g_hash_table_contains(macros, "__AVX__") ? 32 : 16;
     dialect->vector_registers = has_avx512 || g_hash_table_contains(macros, "__ARM_NEON") ? 32 : 16;
 }

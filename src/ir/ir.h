@@ -174,6 +174,7 @@ typedef struct {
     bool signed_wraps;    /* -fwrapv, -fno-strict-overflow or -ftrapv: overflow is not undefined */
     bool math_sets_errno;
     bool may_reorder_sums; /* -ffast-math or -fassociative-math */
+    bool may_contract;     /* the compiler may fuse a multiplication and an addition */
     bool has_openmp;       /* the user builds with -fopenmp */
     bool is_whole_program; /* linked with nothing but system libraries: only `main` is called from outside */
     int vector_bytes, vector_registers;

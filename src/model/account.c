@@ -58,8 +58,8 @@ static void describe_hazard(Account *account, const Nest *nest, const Hazard *ha
         remedy =
             "give heddle the callee's file too (HEDDLE_PROJECT), or declare it __attribute__((const)) or "
             "((pure)) if it is";
-    } else if (hazard->flags & EFFECT_ORDERED && !reason) {
-        reason = "its input, output or library state must keep their order";
+    } else if ((hazard->flags & (EFFECT_ORDERED | EFFECT_LEAVES)) == EFFECT_ORDERED && !reason) {
+        reason = "its input, output and library state must keep their order";
         remark = arena_printf("%s has such an effect", name);
         remedy = "compute the results into an array in one loop, and do the ordered part in another";
     } else if (hazard->flags & EFFECT_LEAVES) {
@@ -117,6 +117,11 @@ static const char *remedy_for(const Kernels *kernels, const Dependence *edge, co
     bool is_update = scalar ? kernel_update_operation(kernels->body, scalar) != OP_NONE
                             : source->update && edge->sink->access->update;
 
+    if (source->base->kind == BASE_UNKNOWN &&
+        (source->base == edge->sink->access->base || source->site == edge->sink->access->site)) {
+        *reason = "a pointer that changes in the loop may point to the same place twice";
+        return "reach the elements by a subscript that follows the loop's counter";
+    }
     if (!graph_is_within_slice(kernels->graph, edge) || source->base->kind == BASE_UNKNOWN) {
         *reason = "these accesses may overlap, and no test before the loop can tell";
         return "declare the pointers restrict, or make the function static so that all its callers are known";
@@ -143,20 +148,31 @@ static const char *remedy_for(const Kernels *kernels, const Dependence *edge, co
                : "write the results to a second array, or declare the temporary inside the loop";
 }
 
+static void add_access(Obstacle *obstacle, const Account *account, const Unit *unit,
+                       const Reference *reference, const char *verb, const char *when)
+{
+    const Access *access = reference->access;
+    const Node *site = access->site, *call = ir_find_kind(reference->statement->code, NODE_CALL);
+    const char *name = site->kind == NODE_CALL ? arena_printf("the memory of %s", words_for(unit, site))
+                                               : words_for(unit, site);
+    bool is_in_callee =
+        site->span.file && call && call->span.file &&
+        (site->span.begin < account->loop->span.begin || site->span.begin >= account->loop->span.end);
+
+    add_remark(
+        obstacle, site->span.file ? site : reference->statement->code, account->loop,
+        arena_printf("%s %s %s here%s%s", name, verb, access->is_write ? "written" : "read", when,
+                     is_in_callee ? arena_printf(", through a call on line %u", call->span.line) : ""));
+}
+
 static void describe_dependence(Account *account, const Kernels *kernels, const Dependence *edge)
 {
     const Unit *unit = kernels->graph->nest->program->unit;
     const char *reason = NULL, *remedy = remedy_for(kernels, edge, &reason);
     Obstacle *obstacle = obstacle_new(account, reason, remedy);
-    const Access *source = edge->source->access, *sink = edge->sink->access;
-
-    add_remark(
-        obstacle, source->site->span.file ? source->site : edge->from->code, account->loop,
-        arena_printf("%s is %s here", words_for(unit, source->site), source->is_write ? "written" : "read"));
-    add_remark(obstacle, sink->site->span.file ? sink->site : edge->to->code, account->loop,
-               arena_printf("%s %s %s here in a later iteration", words_for(unit, sink->site),
-                            edge->standing == STANDING_PROVEN ? "is" : "may be",
-                            sink->is_write ? "written" : "read"));
+    add_access(obstacle, account, unit, edge->source, "is", "");
+    add_access(obstacle, account, unit, edge->sink, edge->standing == STANDING_PROVEN ? "is" : "may be",
+               " in a later iteration");
 }
 
 /* One obstacle for each piece of memory, and a flow of values before a mere reuse. */
@@ -231,8 +247,8 @@ void account_describe(Account *account, const Proposal *proposal)
 
     if (!kernels) {
         account_add_obstacle(account, graph->complaint,
-                             graph->failure != graph->nest->source ? graph->failure : NULL, "it is here",
-                             "move that part into a function or a loop of its own");
+                             graph->failure != graph->nest->source ? graph->failure : NULL,
+                             "that part is here", "move that part into a function or a loop of its own");
         return;
     }
     account->computes = what_it_computes(kernels);

@@ -34,11 +34,11 @@ static bool is_untouchable(const DecideRequest *request, const Site *site, Accou
         account_add_obstacle(
             account,
             loop->has_directive ? "a pragma must stay next to it"
-                                : "a macro or an #if holds only a part of it, or more than it",
+                                : "a macro or an #if does not begin and end where the loop does",
             NULL, NULL,
             loop->has_directive ? "remove the pragma" : "write the loop out, or move it into a function");
     } else if (ir_find_kind(loop, NODE_LABEL)) {
-        account_add_obstacle(account, "it holds a label", ir_find_kind(loop, NODE_LABEL), "it is here",
+        account_add_obstacle(account, "it holds a label", ir_find_kind(loop, NODE_LABEL), "the label is here",
                              "use if or continue in place of goto");
     } else {
         return false;
@@ -94,7 +94,7 @@ static void decide_by_model(Decider *decider, const Site *site, Account *account
     } else if (proposal.lowered || proposal.declined) {
         account->verdict = VERDICT_UNPROFITABLE;
         account->action =
-            arena_printf("sequential: %s", proposal.lowered ? "the plan leaves it alone" : proposal.declined);
+            arena_printf("%s", proposal.lowered ? "the plan leaves it alone" : proposal.declined);
     }
     if (decider->request->wants_reasons)
         account_describe(account, &proposal);

@@ -105,10 +105,10 @@ void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
         const char *reason = NULL;
         if (!g_hash_table_contains(outside, account->function) &&
             g_hash_table_contains(anywhere, account->function))
-            reason = "sequential: only parallel loops call its function";
+            reason = "only parallel loops call its function";
         else if (is_light(account->loop) &&
                  *(double *)g_hash_table_lookup(weights, account->loop) < SLIGHT_SHARE * sequential)
-            reason = "sequential: it is slight beside its function's sequential loops";
+            reason = "it is slight beside its function's sequential loops";
         if (!reason)
             continue;
         *account = (Account){account->function, account->loop,        account->name,

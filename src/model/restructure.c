@@ -388,6 +388,35 @@ static double shared_share(const Region *region)
     return covered / total_weight(region->graph);
 }
 
+static bool has_step(const Region *region, const char *name)
+{
+    each (char *, words, region->steps)
+        if (g_str_equal(words[0], name))
+            return true;
+    return false;
+}
+
+static bool is_worth_keeping(const Planning *planning, bool is_independent)
+{
+    const Region *region = planning->region;
+    const Band *root = region->schedule->root;
+
+    /* A callee's contraction is blocked better where it stands than not at all here. */
+    each (Statement, statement,
+          has_step(region, "inline") && !has_step(region, "jam") ? region->graph->statements : NULL) {
+        const Loop *axes[JAM_AXES];
+        if (strides_find_contraction(statement->references, statement->scope->loop, axes) && !is_independent)
+            return false;
+    }
+    if (root->kind != BAND_LOOP || root->marks.sharing || root->tile_size)
+        return shared_share(region) >= COVERED_SHARE &&
+               (planning->gains || !is_independent || divides_badly(region->graph->nest));
+
+    /* A team around a sequential loop only saves the starting of others. The loops inside have more forms on
+     * their own, and those of callees are planned there anyway. */
+    return shared_share(region) >= HOISTED_SHARE && !has_step(region, "inline");
+}
+
 const Region *restructure(const Region *region, bool is_independent)
 {
     g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
@@ -408,15 +437,5 @@ const Region *restructure(const Region *region, bool is_independent)
     if (!is_independent && region->graph->nest->loops->len > 1)
         reschedule(&planning);
     plan_all(&planning);
-    const Band *root = planning.region->schedule->root;
-    if (root->kind != BAND_LOOP || root->marks.sharing || root->tile_size)
-        return shared_share(planning.region) >= COVERED_SHARE &&
-                       (planning.gains || !is_independent || divides_badly(region->graph->nest))
-                   ? planning.region
-                   : NULL;
-
-    /* A team around a sequential loop only saves the starting of others. The loops inside have more forms on
-     * their own, and those of callees are planned there anyway. */
-    bool is_inlined = region->steps->len && g_str_equal(((char **)region->steps->pdata[0])[0], "inline");
-    return shared_share(planning.region) >= HOISTED_SHARE && !is_inlined ? planning.region : NULL;
+    return is_worth_keeping(&planning, is_independent) ? planning.region : NULL;
 }

@@ -6,7 +6,13 @@
 #include "model/bands.h"
 #include "model/machine.h"
 
-enum { TIME_STEPS = 16, INTERLEAVED_ROWS = 8, LONGEST_DEPTH = 256, CYCLES_PER_TILE = 10000 };
+enum {
+    TIME_STEPS = 16,
+    INTERLEAVED_ROWS = 8,
+    LONGEST_DEPTH = 256,
+    CYCLES_PER_TILE = 10000,
+    LEAST_WAVEFRONT_ROWS = 32
+};
 
 static long round_down(long value, long multiple)
 {
@@ -261,7 +267,9 @@ bool tiling_for_time(Planning *planning, const Chain *found)
 
 bool tiling_for_wavefront(Planning *planning, const Chain *chain)
 {
-    if (chain->is_shared || chain->names->len < 2)
+    if (chain->is_shared || chain->names->len < 2 ||
+        (strides_trips(planning->region->graph->nest->root) < LEAST_WAVEFRONT_ROWS &&
+         !planning->region->is_forced))
         return false;
     const char *rows = chain->names->pdata[0], *columns = chain->names->pdata[1];
     bool is_light =
@@ -287,7 +295,8 @@ bool tiling_for_wavefront(Planning *planning, const Chain *chain)
     if (is_chained)
         planning->gains |= interleave(planning, rows, columns);
     planning->gains |= !is_fixed;
-    planner_try(&planning->region, "require %s trips=%d", planning->region->graph->nest->root->name, 32);
+    planner_try(&planning->region, "require %s trips=%d", planning->region->graph->nest->root->name,
+                LEAST_WAVEFRONT_ROWS);
     planning_finish_points(planning, second);
     planning_settle(planning, first);
     return true;

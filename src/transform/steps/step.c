@@ -26,8 +26,10 @@ const char *step_no_loop(const char *name)
 
 const char *step_start_schedule(Region *region)
 {
-    const char *reason = region->marked->len ? "it must come before the steps that mark loops"
-                                             : region_resists_reordering(region);
+    const char *reason =
+        region->marked->len
+            ? "it needs a schedule, which must start before any loop is marked; put 'order' first"
+            : region_resists_reordering(region);
 
     if (reason)
         return reason;
