@@ -1,6 +1,6 @@
 # Each part comes after those that it includes, and a name belongs to the first part that mentions it.
 runtime_parts = files('base.h', 'macros.h', 'system.h', 'waiting.h', 'account.h', 'team.h', 'sharing.h',
-  'stacks.h', 'arithmetic.h', 'memory.h', 'overlap.h', 'rows.h', 'vector.h', 'roots.h',
+  'stacks.h', 'arithmetic.h', 'memory.h', 'overlap.h', 'rows.h', 'vector.h', 'roots.h', 'rounding.h',
   'scatter.h', 'turns.h', 'distinct.h')
 runtime_parts += files('premises.h',
   'pipes.h', 'streams.h')

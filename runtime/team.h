@@ -11,10 +11,7 @@
 
 #include "account.h"
 
-#define HEDDLE_FORCED 1e300 /* as work: use all threads, whatever they cost */
-/* Scales the work of a loop that does little with each byte. Until its data outgrow the leader's own caches,
- * moving them to other cores costs more than the loop. */
-#define HEDDLE_STREAMING 0.08
+#define HEDDLE_FORCED 1e300          /* as work: use all threads, whatever they cost */
 #define HEDDLE_BARRIER_CYCLES 5000.0 /* the work between two barriers below which threads lose */
 
 enum {

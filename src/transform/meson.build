@@ -5,6 +5,7 @@ sources += files(
   'lower/forms.c',
   'lower/forms_distinct.c',
   'lower/forms_scatter.c',
+  'lower/fusing.c',
   'lower/guard.c',
   'lower/lower.c',
   'lower/pipeline.c',

@@ -161,6 +161,7 @@ Node *forms_scatter(Lowering *lowering, Forms *forms, LoopSpec loop)
     forms->body = ir_rewrite(forms->body, guard_updates, &scatterer);
     forms_add(lowering, forms);
     frame_job(&scatterer);
+    lowering->is_unfused = fusing_may_differ(lowering->nest);
 
     Node *results = forms->chunk_end->len ? ir_if(ir_code(&type_int, "%v.heddle_counts", turn),
                                                   ir_block(forms->chunk_end), NULL)

@@ -44,24 +44,6 @@ static Node *sizes_are_sane(Lowering *lowering)
     return condition;
 }
 
-static bool multiplies_floats(const Node *node, const void *visited)
-{
-    const Function *callee = node->kind == NODE_FUNCTION ? node->function : NULL;
-
-    if (callee && callee->body && g_hash_table_add((GHashTable *)visited, (void *)callee))
-        return ir_find(callee->body, multiplies_floats, visited);
-    return (node->operation == OP_MULTIPLY || node->operation == OP_DIVIDE) && node->type &&
-           node->child[node->count - 1]->type->kind == TYPE_FLOAT;
-}
-
-/* A compiler may fuse multiplications in one version and not in the other. Then neither the number of
- * threads nor the machine's load may decide which runs. */
-static bool may_fuse_differently(const Nest *nest)
-{
-    return nest->program->unit->dialect.may_contract &&
-           ir_find(nest->source, multiplies_floats, arena_table());
-}
-
 static Node *enough_work(Lowering *lowering, Node *work)
 {
     const Region *region = lowering->region;
@@ -75,8 +57,8 @@ static Node *enough_work(Lowering *lowering, Node *work)
             condition = polyhedra_both(
                 condition, ir_binary(OP_GREATER_EQUAL, work_trips(minimum->loop), ir_long(minimum->trips)));
     }
-    if (lowering->changes_rounding ||
-        (lowering->team && !guard_gains_alone(region) && may_fuse_differently(lowering->nest)))
+    if (lowering->changes_rounding || (lowering->team && !guard_gains_alone(region) &&
+                                       !lowering->is_unfused && fusing_may_differ(lowering->nest)))
         return polyhedra_both(
             condition, ir_code(&type_int, "%e >= (double)HEDDLE_LEAST_WORK && heddle_available()", work));
     if (lowering->team && !guard_gains_alone(region))

@@ -161,16 +161,21 @@ Lowered *lower_region(const Region *region, const char **reason)
     finish(lowering);
     Node *shared_cycles =
         lowering->barriers && !region->is_forced
-            ? ir_code(&type_double, "%v - HEDDLE_BARRIER_CYCLES * %e", work, lowering->barriers)
+            ? ir_code(&type_double, "(%v - HEDDLE_BARRIER_CYCLES * %e)", work, lowering->barriers)
             : cycles;
-    if (!region->is_forced && work_is_streaming(lowering->nest))
-        shared_cycles = ir_code(&type_double, "HEDDLE_STREAMING * (%a)", shared_cycles);
-    Node *fast = fast_version(lowering, loops, shared_cycles);
+    long percent = (long)(100 * work_streaming_scale(lowering->nest));
+    if (!region->is_forced && percent < 100)
+        shared_cycles = ir_code(&type_double, "%s * %e", arena_printf("0.%02ld", percent), shared_cycles);
+    Node *fast = fast_version(lowering, lowering->is_unfused ? fusing_prevent(loops) : loops, shared_cycles);
+    Node *unfused = lowering->is_unfused ? ir_code(NULL, "} else if (%sHEDDLE_UNFUSED) {\n%n", PRINT_GUARD,
+                                                   ir_moved(fusing_prevent(lowering->nest->source)))
+                                         : NULL;
     if (!region->is_forced && lowering->nest->root->is_counted)
         g_ptr_array_insert(lowering->declarations, 0,
                            ir_declare(work, work_cycles(lowering->nest->root, lowering->nest)));
     Node *condition = guard_condition(lowering, guard_gains_alone(region) ? cycles : shared_cycles);
-    Node *body = ir_code(NULL, "%lif (%s%a) {\n%n}", lowering->declarations, PRINT_GUARD, condition, fast);
+    Node *body =
+        ir_code(NULL, "%lif (%s%a) {\n%n%n}", lowering->declarations, PRINT_GUARD, condition, fast, unfused);
     GPtrArray *invariants = arena_list();
     guard_declare_invariants(lowering, body, invariants);
 
@@ -183,7 +188,7 @@ Lowered *lower_region(const Region *region, const char **reason)
     if ((*reason = lowering->failure))
         return NULL;
     Node *code =
-        ir_code(NULL, "{\n%l%lif (%s%a) {\n%n} else {\n%n}\n%l}\n", invariants, lowering->declarations,
-                PRINT_GUARD, condition, fast, region->original, lowering->releases);
+        ir_code(NULL, "{\n%l%lif (%s%a) {\n%n%n} else {\n%n}\n%l}\n", invariants, lowering->declarations,
+                PRINT_GUARD, condition, fast, unfused, region->original, lowering->releases);
     return arena_copy(&((Lowered){code, lowering->checks, lowering->team != NULL}));
 }

@@ -25,6 +25,7 @@ typedef struct {
     Node *barriers;                   /* how many the team will meet, as a double */
     GHashTable *vector_types;
     GHashTable *expanded;  /* a variable, to what stands for it */
+    bool is_unfused;       /* no version fuses products, since timing must be free to choose one */
     bool changes_rounding; /* so the number of threads must not decide which version runs */
 } Lowering;
 
@@ -51,16 +52,18 @@ Node *lowering_thread(Lowering *lowering);
 const Variable *lowering_root(const Node *lvalue);
 bool lowering_is_writable(const Lowering *lowering, const Node *lvalue);
 
-/* areas.c, guard.c, work.c */
+/* areas.c, fusing.c, guard.c, work.c */
 bool guard_gains_alone(const Region *region); /* the fast version is faster even on one thread */
+bool fusing_may_differ(const Nest *nest);
+Node *fusing_prevent(Node *code);
 Node *areas_are_apart(Lowering *lowering);
 void guard_note(Lowering *lowering, const char *check);
 Node *guard_condition(Lowering *lowering, Node *work);
 void guard_declare_invariants(Lowering *lowering, const Node *code, GPtrArray *statements);
 Node *work_cycles(const Loop *loop, const Nest *nest);
 Node *work_iteration_cycles(const Loop *loop, const Nest *nest);
-bool work_is_streaming(const Nest *nest); /* it does little with each byte that it touches */
-Node *work_trips(const Loop *loop);       /* halfway through the loops around it */
+double work_streaming_scale(const Nest *nest); /* of its work, for the threshold; at most 1 */
+Node *work_trips(const Loop *loop);            /* halfway through the loops around it */
 
 /* team.c */
 Variable *team_share(Lowering *lowering);

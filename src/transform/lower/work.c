@@ -3,7 +3,9 @@
 
 #include "transform/lower/lowering.h"
 
-static const double STREAMING_CYCLES_PER_BYTE = 0.4;
+/* Until the data of a loop that does little with each byte outgrow one core's caches, moving them to other
+ * cores costs more than the loop. At this rate, a megabyte reaches the runtime's threshold. */
+static const double STREAMING_CYCLES_PER_BYTE = 0.4, WORK_PER_STREAMED_BYTE = 0.03;
 
 static Node *halfway(Node *code, const Loop *loop)
 {
@@ -123,7 +125,7 @@ static bool streams(const Access *access)
     return access->scope->loop && !access->base->home;
 }
 
-bool work_is_streaming(const Nest *nest)
+double work_streaming_scale(const Nest *nest)
 {
     double cycles = 0, bytes = 0;
 
@@ -134,5 +136,5 @@ bool work_is_streaming(const Nest *nest)
         if (streams(access) && polynomial_is_constant(access->size, &size))
             bytes += (double)size * access->scope->loop->visits;
     }
-    return cycles < STREAMING_CYCLES_PER_BYTE * bytes;
+    return cycles < STREAMING_CYCLES_PER_BYTE * bytes ? MIN(WORK_PER_STREAMED_BYTE * bytes / cycles, 1) : 1;
 }
