@@ -485,11 +485,12 @@ HEDDLE_INLINE void heddle_pipe_review(heddle_pipe_turn *heddle_mine, long heddle
     if (heddle_mine->heddle_reviewed && heddle_time_spent < HEDDLE_REVIEW_TIME)
         return;
     if (heddle_mine->heddle_reviewed &&
-        (heddle_size > 1 ? heddle_afford(&heddle_state.heddle_books, heddle_size, 0) < heddle_size ||
-                               (heddle_line->heddle_pace > 0 &&
-                                heddle_line->heddle_pace < (double)HEDDLE_PIPE_FINE_ITERATION &&
-                                (double)heddle_done * heddle_line->heddle_pace < 1.1 * (double)heddle_time_spent)
-                         : 1))
+        (heddle_size > 1
+             ? heddle_afford(&heddle_state.heddle_books, heddle_size, 0) < heddle_size ||
+                   (heddle_line->heddle_pace > 0 &&
+                    heddle_line->heddle_pace < (double)HEDDLE_PIPE_FINE_ITERATION &&
+                    (double)heddle_done * heddle_line->heddle_pace < 1.1 * (double)heddle_time_spent)
+             : 1))
         HEDDLE_STORE(heddle_line->heddle_is_retreating, 1);
     heddle_mine->heddle_reviewed = heddle_now;
     heddle_mine->heddle_reviewed_first = heddle_mine->heddle_first;

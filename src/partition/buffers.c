@@ -1,5 +1,7 @@
 /* Memory: the graph's edges between parts, less those that a copy for each iteration in flight removes. */
 #include "analysis/kernels/kernel.h"
+#include "analysis/memory/address.h"
+#include "analysis/memory/library.h"
 #include "ir/walk.h"
 #include "partition/pipeline.h"
 
@@ -44,38 +46,126 @@ static bool is_scratch(const Pipeline *pipeline, Buffer *buffer)
     return !buffer->is_live || (root->is_counted && kernel_is_written_last(graph, buffer->array, root));
 }
 
-/* A pointer that passes between parts would lead to the wrong copy. */
-static bool is_pointed_to(const Pipeline *pipeline, const Buffer *buffer, bool only_if_carried)
+/* A pointer that passes from one iteration to the next would lead to the wrong copy. */
+static bool is_pointed_to(const Pipeline *pipeline, const Places *objects)
 {
-    const Nest *nest = pipeline->graph->nest;
-    PointsTo *points_to = nest->program->points_to;
-    const Places *objects = points_to_objects(points_to, nest_unhoist(nest, buffer->array->base->code));
-
     each (Value, value, pipeline->values)
-        if (value->variable->type->kind == TYPE_POINTER && (value->is_carried || !only_if_carried) &&
-            places_overlap(points_to_objects(points_to, ir_use(value->variable)), objects))
+        if (value->variable->type->kind == TYPE_POINTER && value->is_carried &&
+            places_overlap(
+                points_to_objects(pipeline->graph->nest->program->points_to, ir_use(value->variable)),
+                objects))
             return true;
     return false;
 }
 
-static bool is_copied(const Pipeline *pipeline, Buffer *buffer)
-{
-    const Base *base = buffer->array->base;
-    long size = buffer->variable->type->size;
+typedef struct {
+    const Program *program;
+    const Variable *variable;
+    const Places *objects;
+    const Node *part;
+    GPtrArray *callees;
+} Reach;
 
-    if (base->kind != BASE_OBJECT || base->is_named_by_callee || base->is_exposed || size <= 0 ||
-        size > LARGEST_COPY || is_pointed_to(pipeline, buffer, false))
+static bool defines(const Node *node, const void *variable)
+{
+    return node->kind == NODE_DEFINITION && node->variable == variable;
+}
+
+static bool is_own_variable(const Reach *reach, const Node *node)
+{
+    return node->kind == NODE_VARIABLE && node->variable->storage == STORAGE_AUTOMATIC &&
+           (ir_find(reach->part, defines, node->variable) ||
+            g_ptr_array_find(reach->callees, node->variable->owner, NULL));
+}
+
+static bool library_passes_pointers(const Reach *reach, const Node *call)
+{
+    const LibraryEntry *entry = library_find(call->child[0]->function);
+
+    for (int index = 1; index < call->count; index++) {
+        const Node *argument = ir_strip_casts(call->child[index]);
+        const Type *target = argument->type->element;
+        if (target && address_is_inside(target) && g_strcmp0(target->name, "struct _IO_FILE") != 0 &&
+            !(argument->kind == NODE_ADDRESS && is_own_variable(reach, argument->child[0])))
+            return true;
+    }
+    return !entry || entry->flags & (LIBRARY_READS_OUTSIDE | LIBRARY_WRITES_OUTSIDE);
+}
+
+/* Whether a pointer to the buffer may come from outside the part, or be left there. */
+static bool passes_pointer(const Node *node, const void *data)
+{
+    const Reach *reach = data;
+    Function *callee = node->kind == NODE_CALL ? node->child[0]->function : NULL;
+
+    if (node->kind == NODE_CALL && callee && callee->is_library)
+        return library_passes_pointers(reach, node);
+    if (node->kind == NODE_CALL) {
+        if (!callee || !callee->body || callee->is_replaceable || callee->is_variadic ||
+            ir_mentions(callee->body, reach->variable))
+            return true;
+        if (!g_ptr_array_find(reach->callees, callee, NULL))
+            g_ptr_array_add(reach->callees, callee);
+    }
+    if (node->kind == NODE_CAST &&
+        (node->type->kind == TYPE_POINTER) != address_is_value(node->child[0]->type) &&
+        node->type->kind != TYPE_VOID && !node->type->is_bool && node->child[0]->kind != NODE_INTEGER)
+        return true;
+    if (node->kind == NODE_ASSIGN && node->type->kind == TYPE_RECORD && address_is_inside(node->type))
+        return true;
+    return node->kind == NODE_OPAQUE ||
+           (node->type && node->type->kind == TYPE_POINTER && ir_is_lvalue(node) &&
+            !is_own_variable(reach, node) &&
+            places_overlap(points_to_objects(reach->program->points_to, node), reach->objects));
+}
+
+/* The part reaches the buffer only through its name, so it can be given a copy. */
+static bool goes_by_name(const Nest *nest, const Part *part, const Buffer *buffer, const Places *objects)
+{
+    Reach reach = {nest->program, buffer->variable, objects, nest_unhoist(nest, part->code), arena_list()};
+
+    if (ir_find(reach.part, passes_pointer, &reach))
         return false;
-    each (Reference, reference, buffer->array->references) {
-        Part *part = reference->statement ? part_of(pipeline, reference->statement) : NULL;
-        if (reference->access->invariant || reference->access->rows ||
-            type_has_volatile_part(buffer->variable->type))
+    each (Function, callee, reach.callees)
+        if (callee == nest->function || ir_find(callee->body, passes_pointer, &reach))
             return false;
-        if (part && reference->access->is_write &&
-            (!buffer->last_writer || buffer->last_writer->index < part->index))
+    return true;
+}
+
+static bool may_touch(const Graph *graph, const Reference *reference, const Array *array)
+{
+    each (Overlap, overlap, graph->overlaps)
+        if (overlap->standing == STANDING_POSSIBLE &&
+            ((overlap->first == array && overlap->second == reference->array) ||
+             (overlap->second == array && overlap->first == reference->array)))
+            return true;
+    return reference->array == array;
+}
+
+static bool is_copied(const Pipeline *pipeline, Buffer *buffer, const Places *objects)
+{
+    const Graph *graph = pipeline->graph;
+    const Type *type = buffer->variable->type;
+
+    if (buffer->array->base->kind != BASE_OBJECT || type->size <= 0 || type->size > LARGEST_COPY ||
+        type_has_volatile_part(type))
+        return false;
+    each (Reference, reference, buffer->array->references)
+        if (reference->access->invariant || reference->access->rows)
+            return false;
+    each (Part, part, pipeline->parts) {
+        bool is_user = part_has(buffer->parts, part), writes = false;
+        each (Reference, reference, ((Statement *)graph->statements->pdata[part->index])->references)
+            if (may_touch(graph, reference, buffer->array)) {
+                is_user = true;
+                writes |= reference->access->is_write;
+            }
+        if (is_user && !part_has(buffer->parts, part))
+            g_ptr_array_add(buffer->parts, part);
+        if (is_user && !part->exit && (writes || !goes_by_name(graph->nest, part, buffer, objects)))
             buffer->last_writer = part;
     }
-    return buffer->last_writer && !buffer->last_writer->exit;
+    return buffer->last_writer;
 }
 
 void buffers_find(Pipeline *pipeline)
@@ -99,20 +189,24 @@ void buffers_find(Pipeline *pipeline)
         Buffer buffer = {BUFFER_SCRATCH, variable, .array = array};
         if (!array->is_written || array->base->home ||
             (array->base->kind != BASE_OBJECT && array->base->kind != BASE_POINTER) ||
-            graph_may_be_aliased(graph, array) || !is_reused(graph, array))
+            !is_reused(graph, array))
             continue;
         buffer.parts = parts_using(pipeline, variable, array);
-        if (is_pointed_to(pipeline, &buffer, true) || !is_scratch(pipeline, &buffer))
+        const Places *objects =
+            points_to_objects(graph->nest->program->points_to, nest_unhoist(graph->nest, array->base->code));
+        if (graph_may_be_aliased(graph, array) || is_pointed_to(pipeline, objects) ||
+            !is_scratch(pipeline, &buffer))
             buffer.kind = BUFFER_COPIED;
-        if (buffer.kind == BUFFER_SCRATCH || is_copied(pipeline, &buffer))
+        if (buffer.kind == BUFFER_SCRATCH || is_copied(pipeline, &buffer, objects))
             g_ptr_array_add(pipeline->buffers, arena_copy(&buffer));
     }
 }
 
+/* What stays of a copied buffer's edges, link_buffer() adds. */
 static const Buffer *buffer_of(const Pipeline *pipeline, const Dependence *edge)
 {
     each (Buffer, buffer, pipeline->buffers)
-        if (buffer->kind != BUFFER_LOCAL && buffer->array == edge->source->array)
+        if (buffer->array == edge->source->array || buffer->array == edge->sink->array)
             return buffer;
     return NULL;
 }

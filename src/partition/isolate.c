@@ -160,19 +160,18 @@ static Node *find_change(const Isolator *isolator, Node *node)
     return NULL;
 }
 
-/* The outermost expression that does work and touches no state. */
+/* The outermost expression that does work and touches no state; a product only if its factors cannot go. */
 static Node *find_term(const Isolator *isolator, Node *node)
 {
     each_child (child, node) {
         if (!is_always_evaluated(node, child_index))
             continue;
-        if (is_number(node, child) && !ir_find(child, is_state, isolator) && !is_product(child) &&
-            (ir_find(child, is_work, NULL) || ir_size(child) >= SMALLEST_TERM) &&
-            can_go_first(isolator, child))
-            return child;
-        Node *found = find_term(isolator, child);
-        if (found)
-            return found;
+        bool is_term = is_number(node, child) && !ir_find(child, is_state, isolator) &&
+                       (ir_find(child, is_work, NULL) || ir_size(child) >= SMALLEST_TERM) &&
+                       can_go_first(isolator, child);
+        Node *found = is_term && !is_product(child) ? child : find_term(isolator, child);
+        if (found || (is_term && ir_find_kind(child, NODE_CALL)))
+            return found ? found : child;
     }
     return NULL;
 }
@@ -196,7 +195,6 @@ static void find_targets(Isolator *isolator, Node *node)
 static Node *isolate_terms(Isolator *isolator, Node *statement, Node *expression)
 {
     bool is_plain = expression->kind == NODE_ASSIGN && is_temporary(isolator->nest, expression->child[0]);
-    const Node *value = is_plain ? expression->child[1] : expression;
 
     if (ir_find_kind(expression, NODE_STATEMENTS) || ir_find_kind(expression, NODE_OPAQUE))
         return expression;
@@ -204,10 +202,10 @@ static Node *isolate_terms(Isolator *isolator, Node *statement, Node *expression
     find_targets(isolator, statement);
     for (int count = 0; count < MOST_TERMS; count++) {
         isolator->whole = expression;
-        value = is_plain ? expression->child[1] : expression;
-        Node *term = find_change(isolator, (Node *)value);
+        Node *value = is_plain ? expression->child[1] : expression;
+        Node *term = find_change(isolator, value);
         if (!term && ir_find(value, is_state, isolator))
-            term = find_term(isolator, (Node *)value);
+            term = find_term(isolator, value);
         if (!term)
             break;
         Variable *variable = namer_variable(isolator->namer, "term", type_unqualified(term->type));
@@ -219,8 +217,31 @@ static Node *isolate_terms(Isolator *isolator, Node *statement, Node *expression
 
 static Node *isolate_block(Isolator *isolator, Node *code);
 
+static Node *evaluation(Node *expression)
+{
+    Node *statement = ir_node(NODE_EVALUATE, NULL, 1, expression);
+
+    statement->span = expression->span;
+    return statement;
+}
+
+/* `a, b;` and the expressions behind assert(), as statements. */
+static Node *as_statements(Node *code)
+{
+    Node *value = code->kind == NODE_EVALUATE ? code->child[0] : code;
+
+    while (value->kind == NODE_CAST && value->type->kind == TYPE_VOID)
+        value = value->child[0];
+    if (value->kind == NODE_BINARY && value->operation == OP_COMMA)
+        return ir_node(NODE_BLOCK, NULL, 2, evaluation(value->child[0]), evaluation(value->child[1]));
+    if (value->kind == NODE_CONDITIONAL)
+        return ir_if(value->child[0], evaluation(value->child[1]), evaluation(value->child[2]));
+    return value->kind == NODE_STATEMENTS ? value->child[0] : code;
+}
+
 static void isolate(Isolator *isolator, Node *code)
 {
+    code = as_statements(code);
     const Node *definition =
         code->kind == NODE_DECLARATION && code->count ? code->child[code->count - 1] : code;
 
@@ -294,26 +315,20 @@ static Node *flat_body(Namer *namer, Node *body)
     return flat ? ir_node(NODE_BLOCK, NULL, 2, ir_declare(skips, ir_integer(&type_int, 0)), flat) : NULL;
 }
 
-static Node *placed(Node *statement, const Node *expression)
-{
-    statement->span = expression->span;
-    return statement;
-}
-
 static Node *without_header(Node *loop, Node *body)
 {
     Node *condition = loop->child[LOOP_CONDITION], *step = loop->child[LOOP_STEP], *plain = ir_copy(loop);
     bool moves = condition && (loop->kind == NODE_DO || ir_find_kind(condition, NODE_CALL));
-    Node *test =
-        moves ? placed(ir_if(ir_unary(OP_NOT, condition), ir_node(NODE_BREAK, NULL, 0), NULL), condition)
-              : NULL;
+    Node *test = moves ? ir_if(ir_unary(OP_NOT, condition), ir_node(NODE_BREAK, NULL, 0), NULL) : NULL;
     GPtrArray *statements = arena_list();
 
     g_ptr_array_add(statements, body);
-    if (test)
+    if (test) {
+        test->span = condition->span;
         g_ptr_array_insert(statements, loop->kind == NODE_DO, test);
+    }
     if (step)
-        g_ptr_array_add(statements, placed(ir_node(NODE_EVALUATE, NULL, 1, step), step));
+        g_ptr_array_add(statements, evaluation(step));
     plain->kind = NODE_FOR;
     plain->child[LOOP_CONDITION] = moves ? NULL : condition;
     plain->child[LOOP_STEP] = NULL;
@@ -321,13 +336,67 @@ static Node *without_header(Node *loop, Node *body)
     return plain;
 }
 
-Node *pipeline_isolate(const Nest *nest, Node *loop)
+typedef struct {
+    Variable *variable, *current;
+    GHashTable *values;
+} Renaming;
+
+static Node *record_writes(Node *node, void *data)
 {
+    const Renaming *renaming = data;
+
+    if (node->kind != NODE_EVALUATE && !node->type && node->kind != NODE_DECLARATION)
+        return NULL;
+    Node *renamed = ir_substitute(node, renaming->values);
+    if (node->kind != NODE_EVALUATE || !liveness_usage(node, renaming->variable).may_write)
+        return renamed;
+    Node *record = ir_assign(ir_use(renaming->variable), ir_use(renaming->current));
+    record->span = node->span;
+    return ir_node(NODE_BLOCK, NULL, 2, renamed, record);
+}
+
+/* Whether each write is a statement of its own that always writes, and lies in no inner loop. */
+static bool has_plain_writes(const Node *code, const Variable *variable)
+{
+    if (!liveness_usage(code, variable).may_write)
+        return true;
+    if (code->kind == NODE_EVALUATE)
+        return code->child[0]->kind == NODE_ASSIGN && code->child[0]->child[0]->variable == variable;
+    each_child (child, code)
+        if (!has_plain_writes(child, variable))
+            return false;
+    return code->kind == NODE_BLOCK || code->kind == NODE_IF;
+}
+
+/* A scalar that is only read after the loop needs its writes in order, but its readers need not wait for
+ * that: they use a twin of the iteration's own. */
+static Node *with_own_last_values(const Isolator *isolator, const Node *loop, Node *body)
+{
+    each (Variable, variable, isolator->nest->live) {
+        if (variable->type->kind == TYPE_POINTER || !ir_mentions(body, variable) ||
+            ir_mentions(loop->child[LOOP_CONDITION], variable) ||
+            ir_mentions(loop->child[LOOP_STEP], variable) || liveness_usage(body, variable).may_read_first ||
+            !has_plain_writes(body, variable))
+            continue;
+        Variable *current =
+            namer_variable(isolator->namer, arena_printf("%s_now", variable->name), variable->type);
+        Renaming renaming = {variable, current, arena_table()};
+        current->origin = variable->origin ? variable->origin : variable;
+        g_hash_table_insert(renaming.values, variable, ir_use(current));
+        body = ir_node(NODE_BLOCK, NULL, 2, ir_declare(current, NULL),
+                       ir_rewrite(body, record_writes, &renaming));
+    }
+    return body;
+}
+
+Node *pipeline_isolate(const Nest *nest)
+{
+    Node *loop = nest->source;
     Isolator isolator = {nest, .namer = namer_new(nest->program->unit)};
 
     each (Node, definition, ir_collect(loop, NODE_DEFINITION))
         g_hash_table_add(isolator.namer->taken, (void *)definition->variable->name);
-    Node *body = flat_body(isolator.namer, loop->child[LOOP_BODY]);
+    Node *body = flat_body(isolator.namer, with_own_last_values(&isolator, loop, loop->child[LOOP_BODY]));
     if (!body)
         return loop;
     loop = nest->root->is_counted ? ir_with_child(loop, LOOP_BODY, body) : without_header(loop, body);

@@ -7,6 +7,7 @@
 #include "partition/pipeline.h"
 
 enum { DEEPEST_CALL = 6, MOST_CALLS = 400 };
+static const double SPLIT_STREAMS_SHARE = 0.02;
 
 typedef enum { USES_GENERATOR = 1, USES_STREAMS = 2, USES_ANY_STREAM = 4, USES_EVERYTHING = 8 } Uses;
 
@@ -185,7 +186,6 @@ static bool may_run_ahead(const Pipeline *pipeline, const Part *part)
     Summaries *summaries = nest->program->summaries;
 
     if (!pipeline->options.speculates || part->exit || nest->program->unit->dialect.signed_wraps ||
-        effects_float_flags_are_observed(summaries) ||
         part->flags & ~(EFFECT_SETS_EDOM | EFFECT_SETS_ERRNO) ||
         (part->flags && effects_errno_is_observed(summaries)))
         return false;
@@ -203,6 +203,7 @@ static bool may_run_ahead(const Pipeline *pipeline, const Part *part)
 void order_link(const Pipeline *pipeline, StageGraph *links)
 {
     g_autofree Survey *surveys = g_new0(Survey, pipeline->parts->len);
+    GPtrArray *on_streams = arena_list();
 
     each (Part, part, pipeline->parts) {
         Survey *survey = &surveys[part->index];
@@ -212,8 +213,12 @@ void order_link(const Pipeline *pipeline, StageGraph *links)
         if (!part->exit && part->flags & EFFECT_ORDERED && !survey->uses)
             survey->uses = USES_EVERYTHING;
         links->is_led[part->index] = survey->uses & ~USES_GENERATOR;
+        if (part->streams->len)
+            g_ptr_array_add(on_streams, part);
         part->is_harmless = pipeline->exits && may_run_ahead(pipeline, part);
     }
+    /* Streams in one stage need no test, which might fail. */
+    traffic_add(links, on_streams, SPLIT_STREAMS_SHARE * pipeline->weight);
     each (Part, first, pipeline->parts)
         each (Part, second, pipeline->parts) {
             if (interfere(&surveys[first->index], &surveys[second->index]))

@@ -228,6 +228,8 @@ const char *parts_find(Pipeline *pipeline)
     each (Hazard, hazard, nest->hazards)
         if (hazard->flags & EFFECT_UNKNOWN)
             return "it uses code or data whose effects are unknown";
+    if (effects_float_flags_are_observed(nest->program->summaries))
+        return "the file tests floating-point flags, which timing the stages would raise";
     each (Induction, induction, root->inductions)
         if (root->is_counted && !induction->last_value &&
             g_ptr_array_find(nest->live, induction->variable, NULL))

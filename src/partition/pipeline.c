@@ -23,7 +23,7 @@ bool pipeline_runs_ahead(const Pipeline *pipeline)
     return false;
 }
 
-Traffic *traffic_add(StageGraph *links, const GPtrArray *parts, double cycles)
+void traffic_add(StageGraph *links, const GPtrArray *parts, double cycles)
 {
     Traffic *traffic = arena_copy(&((Traffic){arena_list(), cycles}));
 
@@ -31,7 +31,6 @@ Traffic *traffic_add(StageGraph *links, const GPtrArray *parts, double cycles)
         if (!part->exit)
             g_ptr_array_add(traffic->nodes, GINT_TO_POINTER(part->index));
     g_ptr_array_add(links->traffic, traffic);
-    return traffic;
 }
 
 static StageGraph *link_parts(const Pipeline *pipeline)
@@ -59,13 +58,13 @@ Pipeline *pipeline_find(Graph *graph, PipelineOptions options, const char **reas
 
     if ((*reason = parts_find(pipeline)))
         return NULL;
+    each (Part, part, pipeline->parts)
+        pipeline->weight += part->weight;
     values_find(pipeline);
     buffers_find(pipeline);
     pipeline->stages = stages_find(link_parts(pipeline));
-    each (Part, part, pipeline->parts) {
+    each (Part, part, pipeline->parts)
         part->stage = pipeline->stages.stage[part->index];
-        pipeline->weight += part->weight;
-    }
     if (pipeline->stages.count < 2)
         *reason = "its work lies on one cycle of dependences, so it has no two stages";
     return *reason ? NULL : pipeline;

@@ -47,11 +47,11 @@ typedef enum {
 typedef struct {
     BufferKind kind;
     Variable *variable;
-    Array *array;     /* NULL for a local that is never accessed */
-    GPtrArray *parts; /* that access or mention it */
-    Part *last_writer;
-    bool is_live;    /* so the last iteration works on the array itself */
-    bool may_escape; /* a local that parts may reach by other ways */
+    Array *array;      /* NULL for a local that is never accessed */
+    GPtrArray *parts;  /* that access or mention it */
+    Part *last_writer; /* or the last other part that needs the array itself */
+    bool is_live;      /* so the last iteration works on the array itself */
+    bool may_escape;   /* a local that parts may reach by other ways */
 } Buffer;
 
 typedef struct {
@@ -72,8 +72,8 @@ typedef struct Pipeline {
     Stages stages;
 } Pipeline;
 
-/* The same loop with its work cut out of the statements that carry state. `nest` is a reading of it. */
-Node *pipeline_isolate(const Nest *nest, Node *loop);
+/* The nest's source loop, with its work cut out of the statements that carry state. */
+Node *pipeline_isolate(const Nest *nest);
 
 /* Takes over the graph. NULL, with the reason, if the loop has no two stages. */
 Pipeline *pipeline_find(Graph *graph, PipelineOptions options, const char **reason);
@@ -90,4 +90,4 @@ void values_link(const Pipeline *pipeline, StageGraph *links);
 void buffers_find(Pipeline *pipeline);
 void buffers_link(const Pipeline *pipeline, StageGraph *links);
 void order_link(const Pipeline *pipeline, StageGraph *links);
-Traffic *traffic_add(StageGraph *links, const GPtrArray *parts, double cycles);
+void traffic_add(StageGraph *links, const GPtrArray *parts, double cycles);

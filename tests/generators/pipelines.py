@@ -26,9 +26,18 @@ static unsigned total(const unsigned *in, int count)
         sum = sum * 5 + in[k];
     return sum;
 }
+static const char *kept;
+static unsigned spell(const char *at)
+{
+    unsigned sum = 0;
+    while (*at)
+        sum = sum * 7 + *at++;
+    return sum;
+}
 static void run_shared(int n, int m, int p, int variant) { tally = n + m + p + variant; }
 """)
 STATE = ["a", "b", "c", "tally"]
+TEXTS = ["text", "kept", "kept = text"]
 LOOPS = [  # the head, what ends the body, and what follows it
     ("for (int i = 0; i < n; i++)", [], ""),
     ("for (i = n - 1; i >= 0; i -= 2)", [], ""),
@@ -78,6 +87,8 @@ class Loop:
             [f"fill(scratch, m, {x});", f"a += {y};", f"unsigned {name} = mix(total(scratch, m));"],
             ["fill(heap, m, draw());", f"unsigned {name} = mix(total(heap, m) + {x});"],
             [f"row[{x} % 16] += {y};", f"unsigned {name} = mix(total(row, 16));"],
+            [f'sprintf(text, "%u", a += {x});', f"unsigned {name} = mix(spell(text));"],
+            [f'sprintf(text, "%u", draw());', f"unsigned {name} = mix(spell({self.random.choice(TEXTS)}) + {x});"],
             [f"unsigned {name}_own[4] = {{{x}, a++, 2, {y}}};", f"unsigned {name} = mix(total({name}_own, 4));"],
             [f"struct pair {name}_own;", f"{name}_own.low = draw();", f"{name}_own.high = mix({name}_own.low);",
              f"unsigned {name} = {name}_own.high + {x};"],
@@ -130,7 +141,8 @@ class Loop:
         lines = block(f"static unsigned {self.name}(int n, int m, int p, unsigned *restrict data, "
                       "unsigned *restrict out, unsigned *restrict heap, struct node *nodes)", [
                           "unsigned a = 1, b = 2, c = 3, t = 0, u, last = 0, best = 0, scratch[8];",
-                          "int i = 0, k, where = -1;", "double real = 0;", "struct node *at;", *loop,
+                          "int i = 0, k, where = -1;", "double real = 0;", "struct node *at;",
+                          'char text[16] = "";', "kept = text;", *loop,
                           "a++;", "done:", *(f"FOLD({name});" for name in kept), "return 0;"])
         lines += block(f"static void run_{self.name}(int n, int m, int p, int variant)", [
             "unsigned *data = calloc(n + 4, 4), *out = calloc(n + 4, 4), *heap = calloc(m, 4);",

@@ -60,9 +60,9 @@ static void add_queue(Layout *layout, const Value *value, const Part *version, V
 /* It is volatile, or gcc packs neighbouring holders into a vector and keeps the loops' variables there. */
 static Variable *holder_for(const Layout *layout, const Variable *variable)
 {
-    const char *name = variable->type->name ? variable->type->name : arena_printf("__typeof__(%s)", variable->name);
-    Type type = {TYPE_OTHER, arena_printf("volatile %s", name),
-                 .size = variable->type->size};
+    const char *name =
+        variable->type->name ? variable->type->name : arena_printf("__typeof__(%s)", variable->name);
+    Type type = {TYPE_OTHER, arena_printf("volatile %s", name), .size = variable->type->size};
 
     return lowering_variable(layout->lowering, arena_printf("%s_so_far", variable->name), arena_copy(&type));
 }

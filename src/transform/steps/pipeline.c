@@ -22,7 +22,7 @@ static const char *apply(Region *region, const StepCall *call)
 
     if (region->leftover)
         return "it cannot follow `unroll`";
-    region->loop = pipeline_isolate(region->graph->nest, region->loop);
+    region->loop = pipeline_isolate(region->graph->nest);
     region->graph = graph_build(region->program, region->function, region->loop);
     region->is_substituted = true;
     if (region->graph->failure)
