@@ -87,6 +87,12 @@ static bool is_hidden_type(const Place *place, const Type *type)
     return g_hash_table_contains(place->unit->macros, name) || is_shadowed(place, name);
 }
 
+/* The library defines these names as macros for themselves. */
+static bool is_standard_stream(const Variable *variable)
+{
+    return !variable->is_defined && g_regex_match_simple("^std(in|out|err)$", variable->name, G_REGEX_RAW, 0);
+}
+
 static bool is_hidden_variable(const Place *place, const Variable *variable)
 {
     if (variable->storage == STORAGE_AUTOMATIC)
@@ -94,7 +100,7 @@ static bool is_hidden_variable(const Place *place, const Variable *variable)
     if (variable->owner)
         return variable->owner != place->function || variable->declared > place->position;
     return variable->declared > place->position || is_shadowed(place, variable->name) ||
-           g_hash_table_contains(place->unit->macros, variable->name);
+           (g_hash_table_contains(place->unit->macros, variable->name) && !is_standard_stream(variable));
 }
 
 /* A library's function-like macro is kept away by parentheses. */
