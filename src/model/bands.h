@@ -39,3 +39,4 @@ void planning_mark_simd(Planning *planning, const char *name);
 bool tiling_for_registers(Planning *planning, const Chain *chain);
 bool tiling_for_time(Planning *planning, const Chain *chain);
 bool tiling_for_wavefront(Planning *planning, const Chain *chain);
+bool tiling_for_distance(Planning *planning, const Chain *chain);

@@ -64,11 +64,35 @@ static bool should_inline(const Nest *nest)
     return size && size <= SMALL_CALLEES;
 }
 
+static bool divides_counter(const Symbol *symbol, const void *counter)
+{
+    return symbol->divisor > 1 && symbol->divisor <= 3 && polynomial_mentions(symbol->operand, counter);
+}
+
+/* The period of buffers that are chosen by the counter, as in grid[t % 2]; or 0. */
+static long buffer_period(const Nest *nest)
+{
+    each (Access, access, nest->loops->len > 1 ? nest->accesses : NULL) {
+        const Symbol *part =
+            polynomial_find(access->row ? access->row : access->offset, divides_counter, nest->root->counter);
+        if (part && access->is_write &&
+            !polynomial_is_invariant(polynomial_substitute(access->offset, part, polynomial_constant(0))))
+            return part->divisor;
+    }
+    return 0;
+}
+
 /* After one round of a rotation, pointers that were swapped are back in place. */
 static const Region *settle_buffers(const Region *region)
 {
     const Nest *nest = region->graph->nest;
     int moving = 0;
+    long period = buffer_period(nest);
+    const Region *periodic = region;
+
+    if (period && planner_try(&periodic, "unroll factor=%ld", period) &&
+        !buffer_period(periodic->graph->nest))
+        return periodic;
 
     each (Variable, variable, nest->assigned)
         moving += variable->type->kind == TYPE_POINTER && !loop_induction(nest->root, variable) &&

@@ -50,10 +50,32 @@ static bool wants_new_order(const GPtrArray *references, Loop *innermost)
     return false;
 }
 
-static bool is_promising(const Graph *graph, const Statement *statement)
+/* Statements side by side in one loop share their temporaries, so they are judged together. */
+static GPtrArray *neighbours_references(const Graph *graph, const Loop *loop)
 {
-    return statement->weight >= HEAVY_SHARE * total_weight(graph) &&
-           wants_new_order(statement->references, statement->scope->loop);
+    GPtrArray *references = arena_list();
+
+    each (Statement, statement, graph->statements)
+        if (statement->scope->loop == loop)
+            g_ptr_array_extend(references, statement->references, NULL, NULL);
+    return references;
+}
+
+/* The references of the heavy loops whose statements want a new order. */
+static GPtrArray *promising_references(const Graph *graph)
+{
+    GPtrArray *promising = arena_list();
+    double least = HEAVY_SHARE * total_weight(graph);
+
+    each (Loop, loop, graph->nest->loops) {
+        GPtrArray *together = neighbours_references(graph, loop);
+        bool is_wanted = together->len && weight_of(together) >= least && wants_new_order(together, loop);
+        each (Statement, statement, graph->statements)
+            if (statement->scope->loop == loop &&
+                (is_wanted || (statement->weight >= least && wants_new_order(statement->references, loop))))
+                g_ptr_array_extend(promising, statement->references, NULL, NULL);
+    }
+    return promising;
 }
 
 static bool divides_badly(const Nest *nest)
@@ -63,12 +85,7 @@ static bool divides_badly(const Nest *nest)
 
 bool restructure_may_pay(const Region *region)
 {
-    if (divides_badly(region->graph->nest))
-        return true;
-    each (Statement, statement, region->graph->statements)
-        if (is_promising(region->graph, statement))
-            return true;
-    return false;
+    return divides_badly(region->graph->nest) || promising_references(region->graph)->len;
 }
 
 /* The temporaries that hold a promising statement in its outer loops. */
@@ -78,19 +95,19 @@ static void expand_temporaries(Planning *planning)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) names = g_string_new(NULL);
 
-    each (Statement, statement, graph->statements)
-        each (Reference, reference, is_promising(graph, statement) ? statement->references : NULL) {
-            Array *array = reference->array;
-            const Base *base = array->base;
-            if (!reference->access->is_write || !base->variable)
-                continue;
-            bool is_scalar = base->kind == BASE_SCALAR && base->home && base->home != statement->scope->loop;
-            bool is_scratch = base->kind != BASE_SCALAR && array->rank == 1 && kernel_is_relocatable(array) &&
-                              statement->scope->loop->depth > 2 &&
-                              kernel_is_written_first(graph, array, graph->nest->root);
-            if ((is_scalar || is_scratch) && g_hash_table_add(seen, (void *)base->variable->name))
-                g_string_append_printf(names, " %s", base->variable->name);
-        }
+    each (Reference, reference, promising_references(graph)) {
+        const Statement *statement = reference->statement;
+        Array *array = reference->array;
+        const Base *base = array->base;
+        if (!reference->access->is_write || !base->variable)
+            continue;
+        bool is_scalar = base->kind == BASE_SCALAR && base->home && base->home != statement->scope->loop;
+        bool is_scratch = base->kind != BASE_SCALAR && array->rank == 1 && kernel_is_relocatable(array) &&
+                          statement->scope->loop->depth > 2 &&
+                          kernel_is_written_first(graph, array, graph->nest->root);
+        if ((is_scalar || is_scratch) && g_hash_table_add(seen, (void *)base->variable->name))
+            g_string_append_printf(names, " %s", base->variable->name);
+    }
     if (names->len)
         planner_try(&planning->region, "expand%s", names->str);
 }
@@ -244,6 +261,18 @@ static void plan_innermost_chain(Planning *planning, const Chain *chain)
     planning_settle(planning, top);
 }
 
+/* A leaf that lost a loop, as the pivot row of a split does, holds next to none of its statement's work. */
+static double weight_of_leaf(const Band *leaf)
+{
+    int depth = 0;
+
+    for (const Band *outer = leaf->parent; outer; outer = outer->parent)
+        depth += outer->kind == BAND_LOOP && !outer->tile_size;
+    bool is_part =
+        leaf->domain != leaf->group->scope->iterations && depth < loop_depth(leaf->group->scope->loop);
+    return is_part ? 0 : weight_of(leaf->group->references);
+}
+
 static double weight_in_free_loops(const Band *band, int depth)
 {
     double weight = 0;
@@ -251,7 +280,7 @@ static double weight_in_free_loops(const Band *band, int depth)
     if (band->kind == BAND_LOOP && depth <= 0) {
         GPtrArray *leaves = band_leaves(band);
         each (Band, leaf, leaves)
-            weight += band->carries ? 0 : weight_of(leaf->group->references);
+            weight += band->carries ? 0 : weight_of_leaf(leaf);
         return weight;
     }
     each (Band, child, band->children)
@@ -273,9 +302,9 @@ static bool try_freeing(Planning *planning, const Band *loop, const char *step)
     GPtrArray *leaves = band_leaves(loop);
 
     each (Band, leaf, leaves)
-        own += weight_of(leaf->group->references);
+        own += weight_of_leaf(leaf);
     if (!planner_try(&region, "%s", step) ||
-        weight_in_free_loops(region->schedule->root, depth) - before < COVERED_SHARE * own)
+        weight_in_free_loops(region->schedule->root, depth) - before <= COVERED_SHARE * own)
         return false;
     planning->region = region;
     return true;
@@ -319,7 +348,8 @@ static void plan_loop(Planning *planning, const char *name)
     }
     if (tiling_for_registers(planning, &chain) || tiling_for_time(planning, &chain))
         return;
-    if (!chain.independent->len && (frees_loop(planning, name) || tiling_for_wavefront(planning, &chain)))
+    if (!chain.independent->len && (frees_loop(planning, name) || tiling_for_wavefront(planning, &chain) ||
+                                    tiling_for_distance(planning, &chain)))
         return;
     if (chain.is_innermost && last != name && planning_loop(planning, last)->carries &&
         last == chain_best_innermost(planning, &chain) && frees_by_splitting(planning, last))
@@ -383,7 +413,7 @@ static double shared_share(const Region *region)
 
     each (Band, leaf, leaves)
         for (const Band *loop = leaf->parent; loop; loop = loop->parent)
-            if (loop->marks.sharing && g_hash_table_add(groups, leaf->group))
+            if (loop->marks.sharing && weight_of_leaf(leaf) > 0 && g_hash_table_add(groups, leaf->group))
                 covered += weight_of(leaf->group->references);
     return covered / total_weight(region->graph);
 }
@@ -417,13 +447,23 @@ static bool is_worth_keeping(const Planning *planning, bool is_independent)
     return shared_share(region) >= HOISTED_SHARE && !has_step(region, "inline");
 }
 
+static bool recurs_through_array(Graph *graph)
+{
+    each (Dependence, edge, graph_dependences(graph, graph->nest->root))
+        if (edge->standing != STANDING_PROVEN || !edge->source || !edge->source->array->rank ||
+            polynomial_is_invariant(edge->source->access->offset))
+            return false;
+    return true;
+}
+
 const Region *restructure(const Region *region, bool is_independent)
 {
     g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
     Planning planning = {region, settled, false};
 
     if (graph_may_be_aliased(region->graph, NULL) || region->graph->statements->len > MOST_STATEMENTS ||
-        (region->graph->nest->loops->len == 1 && region->graph->statements->len == 1))
+        (region->graph->nest->loops->len == 1 && region->graph->statements->len == 1 &&
+         !recurs_through_array(region->graph)))
         return NULL;
     each (Array, array, is_independent ? NULL : region->graph->arrays)
         if (array->base->kind == BASE_OBJECT && array->base->variable->storage == STORAGE_AUTOMATIC &&

@@ -1,5 +1,6 @@
 /* Tilings: of contractions for the registers, of stencils through time, and of recurrences for a wavefront.
  */
+#include <isl/ilp.h>
 #include <math.h>
 
 #include "ir/walk.h"
@@ -11,7 +12,8 @@ enum {
     INTERLEAVED_ROWS = 8,
     LONGEST_DEPTH = 256,
     CYCLES_PER_TILE = 10000,
-    LEAST_WAVEFRONT_ROWS = 32
+    LEAST_WAVEFRONT_ROWS = 32,
+    LONGEST_TILE = 1 << 19
 };
 
 static long round_down(long value, long multiple)
@@ -299,5 +301,44 @@ bool tiling_for_wavefront(Planning *planning, const Chain *chain)
                 LEAST_WAVEFRONT_ROWS);
     planning_finish_points(planning, second);
     planning_settle(planning, first);
+    return true;
+}
+
+/* The fewest iterations that any dependence in the loop spans; 0 if that is not a constant. */
+static long shortest_distance(const Band *loop)
+{
+    isl_set *distances = isl_set_empty(isl_space_set_alloc(polyhedra_context(), 0, 1));
+
+    each (Link, link, loop->links) {
+        isl_map *pairs = isl_map_apply_domain(isl_map_copy(link->pairs),
+                                              isl_map_from_pw_aff(band_position(loop, link->from)));
+        distances = isl_set_union(distances, isl_map_deltas(isl_map_apply_range(
+                                                 pairs, isl_map_from_pw_aff(band_position(loop, link->to)))));
+    }
+    g_autoptr(isl_val) least = isl_set_dim_min_val(
+        isl_set_lower_bound_si(isl_set_project_out_all_params(distances), isl_dim_set, 0, 1), 0);
+    return isl_val_is_int(least) == isl_bool_true ? isl_val_get_num_si(least) : 0;
+}
+
+/* DOACROSS, synchronized once a tile: as many iterations as the shortest dependence spans are independent. */
+bool tiling_for_distance(Planning *planning, const Chain *chain)
+{
+    const char *name = chain->names->pdata[0];
+    long distance = chain->is_shared || planning_loop(planning, name)->parent
+                        ? 0
+                        : MIN(shortest_distance(planning_loop(planning, name)), LONGEST_TILE);
+    const Nest *nest = planning->region->graph->nest;
+    bool is_constant = true;
+    double cycles = lower_guess_cycles(nest->root, nest, &is_constant) / nest->root->visits;
+    const Region *tiled = planning->region;
+
+    if (distance < 2 ||
+        ((is_constant || nest->loops->len == 1) && cycles * (double)distance < CYCLES_PER_TILE &&
+         !tiled->is_forced) ||
+        !planner_try(&tiled, "tile %s size=%ld", name, distance) || !planner_try(&tiled, "parallel %s", name))
+        return false;
+    planning->region = tiled;
+    planning_mark_simd(planning, name);
+    planning_settle(planning, tile_of(planning, name, 1));
     return true;
 }

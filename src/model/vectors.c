@@ -50,9 +50,16 @@ int vectors_lanes(const Region *region, const Node *code)
         region->program->unit->dialect.vector_bytes / (is_narrow ? type_int.size : type_long.size), 2);
 }
 
+static bool divides_floats(const Node *node, G_GNUC_UNUSED const void *data)
+{
+    return node->operation == OP_DIVIDE && node->type->kind == TYPE_FLOAT;
+}
+
 VectorShape vectors_shape(G_GNUC_UNUSED const Region *region, const Node *code, int lanes, double share)
 {
-    if (share > WORTHWHILE_SHARE || ir_size(code) > LARGEST_BODY)
+    /* A chain with a division leaves a scalar loop idle for so long that even gathered lanes gain. */
+    if (share > (ir_find(code, divides_floats, NULL) ? 1.5 : 1) * WORTHWHILE_SHARE ||
+        ir_size(code) > LARGEST_BODY)
         return (VectorShape){0};
     /* Several vectors in flight hide the latency of a short chain. */
     return (VectorShape){lanes, ir_size(code) > 4 * SMALL_BODY               ? 1

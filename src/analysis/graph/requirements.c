@@ -2,7 +2,7 @@
 #include "analysis/graph/assumptions.h"
 #include "analysis/graph/extent.h"
 
-enum { BUSY_ROOT_TRIPS = 32, BUSY_TRIPS = 4, MOST_BUSY_LOOPS = 16, LARGEST_PLAIN_STEP = 1 << 16 };
+enum { BUSY_ROOT_TRIPS = 1 << 16, BUSY_TRIPS = 4, MOST_BUSY_LOOPS = 16, LARGEST_PLAIN_STEP = 1 << 16 };
 
 /* The parameters with which the loops run several times each, as far as they can. */
 static isl_set *busy(Graph *graph, bool is_long)

@@ -115,6 +115,16 @@ static void divide_coefficients(Split *split, long size)
     }
 }
 
+/* Such as a memcpy of the whole array. */
+static bool spans_rows(const Polynomial *width, const Polynomial *stride)
+{
+    const Polynomial *rest = NULL, *rows = polynomial_divide(width, stride, &rest);
+    long count = 0;
+
+    return !rows || !polynomial_is_constant(rows, &count) ||
+           (count > 1 && !polynomial_is_constant(stride, NULL));
+}
+
 static bool divide(Graph *graph, Split *split, const Polynomial *stride, const Polynomial *width)
 {
     long size = 0;
@@ -236,6 +246,8 @@ static bool split_at(Graph *graph, Array *array, GPtrArray *splits, const Polyno
 
     each (Split, split, splits) {
         split->quotient = NULL;
+        if (split->rest && spans_rows(width_of(split), stride))
+            continue;
         if (!split->rest || divide(graph, split, stride, width_of(split))) {
             successes += split->rest != NULL;
             continue;

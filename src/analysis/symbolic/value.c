@@ -71,6 +71,17 @@ Value value_unknown(Reader *reader, Node *code)
     return value;
 }
 
+static bool is_plainly_positive(const Polynomial *value)
+{
+    for (int index = 0; index < value->count; index++) {
+        const Term *term = &value->term[index];
+        const Loop *loop = term->degree == 1 ? term->factor[0]->loop : NULL;
+        if (term->coefficient < 0 || (term->degree && (!loop || !is_plainly_positive(loop->first))))
+            return false;
+    }
+    return true;
+}
+
 const Polynomial *value_floor(Reader *reader, const Polynomial *operand, long divisor, SymbolKind rounding)
 {
     const Polynomial *exact = polynomial_divide_exactly(operand, divisor);
@@ -80,6 +91,12 @@ const Polynomial *value_floor(Reader *reader, const Polynomial *operand, long di
         return exact;
     if (polynomial_is_constant(operand, &constant))
         return polynomial_constant(constant / divisor - (rounding == SYMBOL_FLOOR && constant % divisor < 0));
+
+    /* (2 * t + 1) / 2 is t, which makes the buffers of an unrolled a[t % 2] plain. */
+    constant = polynomial_constant_term(operand);
+    exact = polynomial_divide_exactly(polynomial_shift(operand, -constant), divisor);
+    if (exact && (rounding == SYMBOL_FLOOR || is_plainly_positive(operand)))
+        return polynomial_shift(exact, constant / divisor - (constant % divisor < 0));
 
     Node *dividend = polynomial_code(operand);
     Node *code = rounding == SYMBOL_QUOTIENT
