@@ -13,7 +13,8 @@ enum {
     LONGEST_DEPTH = 256,
     CYCLES_PER_TILE = 10000,
     LEAST_WAVEFRONT_ROWS = 32,
-    LONGEST_TILE = 1 << 19
+    LONGEST_TILE = 1 << 19,
+    TILE_ROW_BYTES = 8192
 };
 
 static long round_down(long value, long multiple)
@@ -108,8 +109,25 @@ static void try_jam(Planning *planning, const char *tile, const Group *group, co
         planning->region = jammed;
 }
 
-bool tiling_for_registers(Planning *planning, const Chain *chain)
+/* A sum over several loops ends a chain at the first of them. The rest can still be tiled inside it. */
+static const Chain *with_inner_sums(const Planning *planning, const Chain *chain)
 {
+    Chain *longer = arena_copy(chain);
+    const Band *loop = band_body(planning_loop(planning, chain->names->pdata[chain->names->len - 1]));
+
+    if (chain->is_innermost || chain->independent->len < 2)
+        return chain;
+    longer->names = arena_list();
+    g_ptr_array_extend(longer->names, chain->names, NULL, NULL);
+    for (; loop->kind == BAND_LOOP; loop = band_body(loop))
+        g_ptr_array_add(longer->names, (void *)loop->name);
+    longer->is_innermost = loop == chain->leaf;
+    return longer;
+}
+
+bool tiling_for_registers(Planning *planning, const Chain *found)
+{
+    const Chain *chain = with_inner_sums(planning, found);
     const Group *group = chain->leaf->group;
     const Loop *axes[JAM_AXES];
     const char *names[JAM_AXES];
@@ -151,6 +169,13 @@ bool tiling_for_registers(Planning *planning, const Chain *chain)
         try_jam(planning, names[JAM_ROWS], leaf->group, &blocking);
     planner_try(&planning->region, "require %s %s %s trips=%d", axes[JAM_ROWS]->name, axes[JAM_LANES]->name,
                 axes[JAM_DEPTH]->name, 6);
+    const char *top = order->len > tiled->len ? order->pdata[0] : first;
+    if (top != first && !batch && independent == 2) {
+        g_ptr_array_set_size(order, (int)(order->len - tiled->len));
+        g_ptr_array_insert(order, 0, (void *)second);
+        g_ptr_array_insert(order, 0, (void *)first);
+        top = planning_order(planning, order) ? first : top;
+    }
     if (!chain->is_shared && !(batch && planner_try(&planning->region, "parallel %s", batch)))
         planner_try(&planning->region, "%s %s %s%s", independent ? "parallel" : "wavefront", first,
                     independent == 1 ? "" : second,
@@ -158,7 +183,7 @@ bool tiling_for_registers(Planning *planning, const Chain *chain)
                     : independent    ? "schedule=dynamic"
                                      : "");
     planning_finish_points(planning, names[JAM_ROWS]);
-    planning_settle(planning, order->len > tiled->len ? order->pdata[0] : first);
+    planning_settle(planning, top);
     return planning->gains = true;
 }
 
@@ -235,10 +260,15 @@ bool tiling_for_time(Planning *planning, const Chain *found)
     const char *time = chain->names->pdata[0], *last = chain->names->pdata[space];
     long points = machine_get()->second_cache / 2 / bytes_per_point(planning_loop(planning, time));
     bool is_chained = space > 1 && is_recurrence(planning, chain, last);
-    long columns = space == 1
-                       ? machine_get()->first_cache / 2 / bytes_per_point(planning_loop(planning, time))
-                   : space == 2 ? 512
-                                : 256;
+    long columns =
+        space == 1 ? machine_get()->first_cache / 2 / bytes_per_point(planning_loop(planning, time))
+        : space == 2 && !is_chained
+            ? TILE_ROW_BYTES /
+                  MAX(strides_in_schedule(planning->region, chain->leaf, planning_loop(planning, last))
+                          .element_size,
+                      4)
+        : space == 2 ? 512
+                     : 256;
     long rows =
         is_chained
             ? INTERLEAVED_ROWS

@@ -203,6 +203,31 @@ static bool can_go_first(const Inliner *inliner, Node *expression, Node *call)
            (!ir_find(rest, is_memory_read, NULL) && !ir_find_kind(rest, NODE_CALL));
 }
 
+/* A callee that ends by returning one of its variables needs no second one for the result, which would tie
+ * all its loops together. Adds its other statements, and gives that variable; or NULL. */
+static Node *open_up(const Node *inlined, const Variable *result, GPtrArray *statements)
+{
+    const Node *body = inlined->child[inlined->count - 1],
+               *last = body->count ? body->child[body->count - 1] : body;
+    const Node *store =
+        last->kind == NODE_EVALUATE && last->child[0]->kind == NODE_ASSIGN ? last->child[0] : NULL;
+    Variable *returned = store && store->child[0]->variable == result ? store->child[1]->variable : NULL;
+
+    if (!returned || !ir_is_register(returned) || !ir_defines(body, returned))
+        return NULL;
+    each_child (statement, body)
+        if (statement != last &&
+            (ir_mentions(statement, result) || (statement->kind == NODE_DECLARATION && !statement->count)))
+            return NULL;
+    each_child (part, inlined)
+        if (part != body)
+            g_ptr_array_add(statements, part);
+    each_child (statement, body)
+        if (statement != last)
+            g_ptr_array_add(statements, statement);
+    return store->child[1];
+}
+
 static Node *inline_statements(Node *node, void *data);
 
 static void add_inlined(Inliner *inliner, Node *statement, GPtrArray *statements)
@@ -228,6 +253,11 @@ static void add_inlined(Inliner *inliner, Node *statement, GPtrArray *statements
         Node *body = is_whole || type_is_scalar(call->type)
                          ? inline_body(inliner, call, body_of(inliner, call), result)
                          : NULL;
+        Node *own = body && result ? open_up(body, result, statements) : NULL;
+        if (own) {
+            add_inlined(inliner, ir_replace(statement, call, own), statements);
+            return;
+        }
         if (body && result)
             g_ptr_array_add(statements, ir_declare(result, NULL));
         if (body) {
