@@ -156,7 +156,13 @@ static gboolean is_guard(const void *node)
     return strstr(((const Node *)node)->text, EMIT_MACRO_GUARD) != NULL;
 }
 
-/* The last line is a lone closing brace. */
+/* What such an edit declares must stay in scope, so it gets no braces. */
+static bool is_run(const Edit *edit)
+{
+    return edit->original->kind == NODE_BLOCK && !edit->original->origin;
+}
+
+/* But for a run, the last line is a lone closing brace. */
 static GPtrArray *print_edit(Emitter *emitter, const Edit *edit, bool has_own_line)
 {
     const Unit *unit = emitter->unit;
@@ -170,6 +176,8 @@ static GPtrArray *print_edit(Emitter *emitter, const Edit *edit, bool has_own_li
     each (Node, text, ir_collect(edit->replacement, NODE_TEXT))
         if (emitter->guards && !request.guard && is_guard(text))
             request.guard = guards_for_edit(emitter->guards, edit);
+    if (is_run(edit))
+        return ir_print(&request, edit->replacement);
     if (has_own_line && ir_find(edit->function->body, holds_in_block, edit->original)) {
         GPtrArray *lines = ir_print(&request, edit->replacement);
         if (is_one_if(lines, request.margin))
@@ -219,7 +227,9 @@ static void write_edit(Emitter *emitter, const Edit *edit, unsigned done)
     const char *margin = scan_indentation(unit, span.begin);
 
     copy_source(emitter, done, has_own_line ? scan_line_start(unit, span.begin) : span.begin);
-    if (!has_own_line) {
+    if (!has_own_line && is_run(edit)) {
+        end_line(emitter);
+    } else if (!has_own_line) {
         g_string_append(emitter->text, "{");
         end_line(emitter);
         g_ptr_array_remove_index(lines, 0);

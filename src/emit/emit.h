@@ -6,6 +6,7 @@
 typedef struct {
     const Function *function;
     const Node *original; /* a statement of that function whose span is exact; edits do not nest */
+                          /* or a new block that holds and spans a run of statements of one block */
     const char *comment;  /* one line on what was done */
     Node *replacement;    /* code that has the node `original` in it exactly once, as the fallback */
 } Edit;

@@ -6,13 +6,13 @@
 #include "model/charts.h"
 #include "model/loops.h"
 #include "model/nesting.h"
+#include "model/tasks.h"
 
 typedef struct {
     Program program;
     const DecideRequest *request;
     Decision *decision;
     GHashTable *accounts; /* Site to Account */
-    GHashTable *regions;  /* Account to Region */
 } Decider;
 
 /* Settles the loops that nothing may change. */
@@ -70,7 +70,7 @@ static bool is_hopeless(const Decider *decider, const Node *loop)
            (keeps_order && !decider->request->is_forced && !pipeline_may_pay(loop));
 }
 
-static void accept(Decider *decider, Account *account, const Region *region, const Lowered *lowered)
+static void accept(Account *account, const Region *region, const Lowered *lowered)
 {
     account->verdict = lowered->is_threaded ? VERDICT_PARALLEL : VERDICT_RESTRUCTURED;
     account->action = account_action(region, lowered);
@@ -80,7 +80,6 @@ static void accept(Decider *decider, Account *account, const Region *region, con
     account->replacement = lowered->code;
     each (char *, words, region->steps)
         g_ptr_array_add(account->steps, arena_adopt(g_strjoinv(" ", words), g_free));
-    g_hash_table_insert(decider->regions, account, (void *)region);
 }
 
 static void decide_by_model(Decider *decider, const Site *site, Account *account)
@@ -90,7 +89,7 @@ static void decide_by_model(Decider *decider, const Site *site, Account *account
     Proposal proposal =
         planner_propose(&decider->program, site->function, site->loop, decider->request->is_forced);
     if (proposal.lowered && !decider->request->plan) {
-        accept(decider, account, proposal.region, proposal.lowered);
+        accept(account, proposal.region, proposal.lowered);
     } else if (proposal.lowered || proposal.declined) {
         account->verdict = VERDICT_UNPROFITABLE;
         account->action =
@@ -100,11 +99,12 @@ static void decide_by_model(Decider *decider, const Site *site, Account *account
         account_describe(account, &proposal);
 }
 
-static void refuse(Decider *decider, int line, const char *name, const char *reason)
+void decide_refuse(const DecideRequest *request, Decision *decision, int line, const char *name,
+                   const char *reason)
 {
-    const char *path = decider->request->plan->path;
+    const char *path = request->plan->path;
 
-    g_ptr_array_add(decider->decision->refusals,
+    g_ptr_array_add(decision->refusals,
                     arena_printf("%s:%d: %s: %s", path ? path : "plan", line, name, reason));
 }
 
@@ -124,23 +124,22 @@ static void decide_by_plan(Decider *decider, const Site *site, Account *account,
         }
     Lowered *lowered = reason ? NULL : lower_region(region, &reason);
     if (!lowered) {
-        refuse(decider, line, site->name, reason);
+        decide_refuse(decider->request, decider->decision, line, site->name, reason);
         account_add_obstacle(account, reason, NULL, NULL, "change the plan");
         return;
     }
-    accept(decider, account, region, lowered);
+    accept(account, region, lowered);
     if (decider->request->wants_reasons)
         account_describe(account, &(Proposal){first, lowered, .kernels = kernels_find(first->graph)});
 }
 
-static const PlanRegion *planned_for(const Decider *decider, const Site *site)
+const PlanRegion *decide_find_region(const DecideRequest *request, const Unit *unit, const char *name)
 {
-    const Plan *plan = decider->request->plan;
+    const Plan *plan = request->plan;
 
     if (plan)
         each (PlanRegion, region, plan->regions)
-            if (g_str_equal(region->name, site->name) &&
-                plan_region_is_in(plan, region, decider->program.unit->path))
+            if (g_str_equal(region->name, name) && plan_region_is_in(plan, region, unit->path))
                 return region;
     return NULL;
 }
@@ -161,7 +160,7 @@ static void decide_site(Decider *decider, const Site *site)
         arena_copy(&((Account){site->function, site->loop, site->name, NULL, VERDICT_SEQUENTIAL, "sequential",
                                arena_list(), arena_list(), .obstacles = arena_list()}));
     const Account *outer = enclosing_region(decider, site);
-    const PlanRegion *planned = planned_for(decider, site);
+    const PlanRegion *planned = decide_find_region(decider->request, decider->program.unit, site->name);
     bool has_steps = planned && planned->steps->len;
 
     g_hash_table_insert(decider->accounts, (void *)site, account);
@@ -170,13 +169,13 @@ static void decide_site(Decider *decider, const Site *site)
         account->verdict = VERDICT_INSIDE;
         account->action = arena_printf("part of %s", outer->name);
         if (has_steps)
-            refuse(decider, planned->line, site->name,
-                   arena_printf("it lies inside the region %s", outer->name));
+            decide_refuse(decider->request, decider->decision, planned->line, site->name,
+                          arena_printf("it lies inside the region %s", outer->name));
     } else if (is_untouchable(decider->request, site, account)) {
         if (has_steps)
-            refuse(decider, planned->line, site->name,
-                   account->obstacles->len ? ((Obstacle *)account->obstacles->pdata[0])->reason
-                                           : account->action);
+            decide_refuse(decider->request, decider->decision, planned->line, site->name,
+                          account->obstacles->len ? ((Obstacle *)account->obstacles->pdata[0])->reason
+                                                  : account->action);
     } else if (g_get_monotonic_time() > decider->request->deadline) {
         account_add_obstacle(account, "the time for analyzing this file ran out", NULL, NULL,
                              "split the file");
@@ -192,13 +191,14 @@ static void record_plan(Decider *decider)
     const Plan *given = decider->request->plan;
 
     each (Account, account, decider->decision->accounts) {
-        const Region *region = account->replacement ? g_hash_table_lookup(decider->regions, account) : NULL;
+        if (!account->replacement)
+            continue;
         PlanRegion *planned =
-            region ? plan_add_region(decider->decision->plan, decider->program.unit->path, account->name)
-                   : NULL;
-        if (region)
-            each (char *, words, region->steps)
-                plan_add_step(planned, words);
+            plan_add_region(decider->decision->plan, decider->program.unit->path, account->name);
+        each (char, step, account->steps) {
+            g_auto(GStrv) words = g_strsplit(step, " ", -1);
+            plan_add_step(planned, words);
+        }
     }
     if (given)
         each (PlanRegion, planned, given->regions) {
@@ -206,7 +206,8 @@ static void record_plan(Decider *decider)
             each (Account, account, decider->decision->accounts)
                 is_found |= g_str_equal(account->name, planned->name);
             if (!is_found)
-                refuse(decider, planned->line, planned->name, "the file has no such loop");
+                decide_refuse(decider->request, decider->decision, planned->line, planned->name,
+                              "the file has no such loop");
         }
 }
 
@@ -215,20 +216,18 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
     PointsTo *points_to = points_to_new(unit);
     Decision decision = {arena_list(), arena_adopt(plan_new(), (GDestroyNotify)plan_free),
                          .refusals = arena_list()};
-    Decider decider = {{unit, points_to, summaries_new(unit, points_to)},
-                       request,
-                       arena_copy(&decision),
-                       arena_table(),
-                       arena_table()};
+    Decider decider = {
+        {unit, points_to, summaries_new(unit, points_to)}, request, arena_copy(&decision), arena_table()};
     GPtrArray *sites = loops_find(unit);
 
     each (Site, site, sites)
         decide_site(&decider, site);
     if (request->wants_charts)
         decider.decision->charts = charts_draw(&decider.program, sites, request->deadline);
-    polyhedra_stop();
     if (!request->plan && !request->is_forced)
         nesting_drop_idle_regions(unit, decider.decision->accounts);
+    tasks_decide(&decider.program, request, decider.decision);
+    polyhedra_stop();
     record_plan(&decider);
     return decider.decision;
 }

@@ -59,5 +59,10 @@ typedef struct {
 
 Decision *decide_unit(const Unit *unit, const DecideRequest *request);
 
+/* The region of the request's plan that has this name, or NULL; and a complaint about one of its lines. */
+const PlanRegion *decide_find_region(const DecideRequest *request, const Unit *unit, const char *name);
+void decide_refuse(const DecideRequest *request, Decision *decision, int line, const char *name,
+                   const char *reason);
+
 /* Checks the names, operands and options of all steps, with no program. An error starts with its place. */
 bool decide_check_plan(const Plan *plan, GError **error);

@@ -7,6 +7,14 @@ static bool is_counter(const Node *node, const void *loop)
     return node->kind == NODE_VARIABLE && ir_assigns(loop, node->variable);
 }
 
+char *loops_number_name(GHashTable *counts, char *name)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, name)) + 1;
+
+    g_hash_table_insert(counts, name, GINT_TO_POINTER(count));
+    return count > 1 ? arena_printf("%s#%d", name, count) : name;
+}
+
 static void gather(const Function *function, Node *node, const Site *parent, GHashTable *counts,
                    GPtrArray *sites)
 {
@@ -14,10 +22,7 @@ static void gather(const Function *function, Node *node, const Site *parent, GHa
         const Node *counter = ir_find(node->child[LOOP_CONDITION], is_counter, node);
         char *name = arena_printf("%s/%s", parent ? parent->name : function->name,
                                   counter ? counter->variable->name : "loop");
-        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, name)) + 1;
-        g_hash_table_insert(counts, name, GINT_TO_POINTER(count));
-        parent = arena_copy(
-            &((Site){function, node, count > 1 ? arena_printf("%s#%d", name, count) : name, parent}));
+        parent = arena_copy(&((Site){function, node, loops_number_name(counts, name), parent}));
         g_ptr_array_add(sites, (void *)parent);
     }
     each_child (child, node)
@@ -32,16 +37,23 @@ static int by_place(const void *first, const void *second)
     return (one > other) - (one < other);
 }
 
-GPtrArray *loops_find(const Unit *unit)
+GPtrArray *loops_functions(const Unit *unit)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-    GPtrArray *functions = arena_list(), *sites = arena_list();
+    GPtrArray *functions = arena_list();
 
     each (Function, function, unit->functions)
         if (function->body && function->body->span.end > function->body->span.begin)
             g_ptr_array_add(functions, function);
     g_ptr_array_sort(functions, by_place);
-    each (Function, function, functions)
+    return functions;
+}
+
+GPtrArray *loops_find(const Unit *unit)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *sites = arena_list();
+
+    each (Function, function, loops_functions(unit))
         gather(function, function->body, NULL, counts, sites);
     return sites;
 }

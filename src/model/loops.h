@@ -13,4 +13,8 @@ typedef struct Site {
     const struct Site *parent;
 } Site;
 
-GPtrArray *loops_find(const Unit *unit); /* of Site, in source order */
+GPtrArray *loops_find(const Unit *unit);      /* of Site, in source order */
+GPtrArray *loops_functions(const Unit *unit); /* those that the main file defines, likewise */
+
+/* The name, with `#2` and so on if `counts`, a table keyed by strings, has seen it before. */
+char *loops_number_name(GHashTable *counts, char *name);

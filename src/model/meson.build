@@ -10,6 +10,7 @@ sources += files(
   'planner.c',
   'restructure.c',
   'strides.c',
+  'tasks.c',
   'tiling.c',
   'vectors.c',
 )

@@ -8,7 +8,7 @@ static const Step *const steps[] = {
     &step_inline,    &step_unroll,      &step_substitute, &step_expand, &step_schedule, &step_distribute,
     &step_fuse,      &step_interchange, &step_skew,       &step_split,  &step_tile,     &step_parallel,
     &step_wavefront, &step_simd,        &step_vectorize,  &step_jam,    &step_require,  &step_pipeline,
-    &step_privatize, &step_order,       &step_respell,
+    &step_privatize, &step_order,       &step_respell,    &step_tasks,
 };
 
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced)

@@ -12,13 +12,13 @@ bool guard_gains_alone(const Region *region)
 {
     static const char *const idle_alone[] = {"parallel",  "simd",    "inline",     "substitute",
                                              "require",   "expand",  "distribute", "order",
-                                             "privatize", "respell", NULL};
+                                             "privatize", "respell", "tasks",      NULL};
     bool is_shared = false;
 
     each (char *, words, region->steps) {
         if (!g_strv_contains(idle_alone, words[0]))
             return true;
-        is_shared |= g_str_equal(words[0], "parallel");
+        is_shared |= g_str_equal(words[0], "parallel") || g_str_equal(words[0], "tasks");
     }
     return !is_shared;
 }

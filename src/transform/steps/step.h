@@ -27,7 +27,8 @@ enum { STEP_MOST_OPERANDS = 64 };
 
 extern const Step step_inline, step_unroll, step_substitute, step_expand, step_schedule, step_distribute,
     step_fuse, step_interchange, step_skew, step_split, step_tile, step_parallel, step_wavefront, step_simd,
-    step_vectorize, step_jam, step_require, step_pipeline, step_privatize, step_order, step_respell;
+    step_vectorize, step_jam, step_require, step_pipeline, step_privatize, step_order, step_respell,
+    step_tasks;
 
 const char *step_option(const StepCall *call, const char *key); /* NULL if absent */
 long step_number(const StepCall *call, const char *key, long otherwise);

@@ -1,0 +1,9 @@
+/* tasks.h: the code for a run of statements that a team divides among its threads. */
+#pragma once
+
+#include "partition/tasks.h"
+#include "transform/lower/lower.h"
+
+/* `region` holds the graph of the run, and as its `original` a block that spans the run's text. The code
+ * ends with the run's declarations, so it must not be put in braces. NULL, with the reason, on failure. */
+Lowered *lower_tasks(const Region *region, const Run *run, const GPtrArray *tasks, const char **reason);

@@ -1,0 +1,68 @@
+"""Independent statements run as tasks, and their illegal twins do not."""
+import re
+
+import pytest
+from harness import CLANG, GCC, HEDDLE, ROOT, TESTS, compare, explain, heddle, must
+
+RUNS = TESTS / "samples/tasks/runs.c"
+
+
+def tasks_of(source, *flags, **options):
+    return {loop["name"]: loop for loop in explain(source, "-O2", *flags, **options)["loops"]
+            if any(step.startswith("tasks") for step in loop["steps"])}
+
+
+def functions_with_tasks(source, **options):
+    return {name.split("/")[0] for name in tasks_of(source, **options)}
+
+
+def test_only_independent_statements_become_tasks():
+    free = set(re.findall(r"KEEP \w+ (free_\w+)", RUNS.read_text()))
+    assert functions_with_tasks(RUNS) == free
+    assert functions_with_tasks(RUNS, force=True) <= free
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG])
+def test_runs_behave_as_before(compiler, tmp_path):
+    assert compare(RUNS, tmp_path, compiler=compiler, races=compiler == CLANG) == (True, True)
+
+
+def test_four_passes_are_four_tasks():
+    region = tasks_of(ROOT / "bench/workloads/irregular/fourpass.c")["main/from-replay_cache"]
+    assert region["steps"] == ["tasks statements=4"]
+    assert "4 tasks" in region["action"]
+
+
+def test_small_statements_stay_as_written(tmp_path):
+    source = tmp_path / "small.c"
+    source.write_text(RUNS.read_text().replace("i < n;", "i < 20;"))
+    assert not tasks_of(source)
+
+
+@pytest.mark.parametrize("sample", [RUNS])
+def test_emitted_source_and_its_plan(sample, tmp_path):
+    source, plan, emitted = tmp_path / "crlf.c", tmp_path / "heddle.plan", tmp_path / "emitted.c"
+    source.write_bytes(sample.read_bytes().replace(b"\n", b"\r\n"))
+    must(HEDDLE, "emit", source, "--plan-out", plan, "-o", emitted, "--", "-O2")
+    assert "tasks" in plan.read_text()
+    assert must(HEDDLE, "emit", source, f"--plan={plan}", "--", "-O2").encode() == emitted.read_bytes()
+    must(GCC, "-O2", source, "-lm", "-o", tmp_path / "sequential")
+    for openmp in ["-fopenmp", "-fno-openmp"]:
+        must(GCC, "-O2", "-Wall", "-Wextra", "-Werror", openmp, emitted, "-lm", "-o", tmp_path / "parallel")
+        assert must(tmp_path / "parallel") == must(tmp_path / "sequential")
+
+
+@pytest.mark.parametrize("region, step, reason", [
+    ("bound_by_array/from-fold", "tasks", "depend on each other"),
+    ("bound_by_output/from-loud", "tasks", "keep their order"),
+    ("free_chains/from-fill", "tasks statements=9", "that many statements"),
+    ("free_chains/from-fill", "parallel i", "the one step"),
+    ("chain/i", "tasks", "not for a loop"),
+])
+def test_a_plan_is_not_trusted(region, step, reason, tmp_path):
+    source, plan = tmp_path / "runs.c", tmp_path / "heddle.plan"
+    source.write_text(RUNS.read_text())
+    plan.write_text(f"heddle-plan 1\nregion runs.c {region}\n    {step}\n")
+    outcome = heddle("emit", source, f"--plan={plan}")
+    assert reason in outcome.stderr
+    assert "omp parallel" not in outcome.stdout
