@@ -96,9 +96,9 @@ static Node *fast_version(Writer *writer, const GPtrArray *tasks, Node *work)
 {
     GPtrArray *before = arena_list(), *after = arena_list();
     Variable *counter = lowering_variable(writer->lowering, "task", &type_long);
-    LoopSpec loop = {counter, ir_long(0), ir_long(tasks->len), .body = choose_task(writer, tasks, counter)};
 
     declare_results(writer, writer->run->live, before);
+    LoopSpec loop = {counter, ir_long(0), ir_long(tasks->len), .body = choose_task(writer, tasks, counter)};
     each (Variable, variable, writer->run->live)
         g_ptr_array_add(after, ir_assign(ir_use(variable), result_of(writer, variable)));
     /* Each thread copies these, and some may have no value yet. */
