@@ -153,6 +153,7 @@ static bool is_copied(const Pipeline *pipeline, Buffer *buffer, const Places *ob
     each (Reference, reference, buffer->array->references)
         if (reference->access->invariant || reference->access->rows)
             return false;
+    buffer->is_movable = true;
     each (Part, part, pipeline->parts) {
         bool is_user = part_has(buffer->parts, part), writes = false;
         each (Reference, reference, ((Statement *)graph->statements->pdata[part->index])->references)
@@ -162,7 +163,9 @@ static bool is_copied(const Pipeline *pipeline, Buffer *buffer, const Places *ob
             }
         if (is_user && !part_has(buffer->parts, part))
             g_ptr_array_add(buffer->parts, part);
-        if (is_user && !part->exit && (writes || !goes_by_name(graph->nest, part, buffer, objects)))
+        bool is_bound = is_user && !part->exit && !goes_by_name(graph->nest, part, buffer, objects);
+        buffer->is_movable &= !is_bound;
+        if (is_bound || (writes && !part->exit))
             buffer->last_writer = part;
     }
     return buffer->last_writer;

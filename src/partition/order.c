@@ -29,6 +29,12 @@ static bool is_one_of(const Function *function, const char *names)
     return g_regex_match_simple(arena_printf("^(%s)(_unlocked)?$", names), function->name, G_REGEX_RAW, 0);
 }
 
+static Node *standard_stream(bool is_output)
+{
+    return ir_code(type_pointer_to(&type_void),
+                   is_output ? "heddle_standard_output" : "heddle_standard_input");
+}
+
 static bool assigns(const Node *node, const void *variable)
 {
     return (node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT || node->kind == NODE_DEFINITION) &&
@@ -67,7 +73,12 @@ static Node *name_stream(const Pipeline *pipeline, Node *argument, const Frame *
     }
     use = ir_use(use->variable);
     use->is_moved = true;
-    return is_steady(pipeline, use) ? use : NULL;
+    if (!is_steady(pipeline, use))
+        return NULL;
+    bool is_output = g_str_equal(use->variable->name, "stdout");
+    return !use->variable->is_defined && (is_output || g_str_equal(use->variable->name, "stdin"))
+               ? standard_stream(is_output)
+               : use;
 }
 
 static gboolean is_same_stream(const void *first, const void *second)
@@ -84,9 +95,9 @@ static Uses survey_library(Survey *survey, const Node *call, const Frame *frame)
     if (is_one_of(function, "s?rand|s?random|[dlmsenj]rand48"))
         return USES_GENERATOR;
     if (is_one_of(function, "v?printf|puts|putchar"))
-        stream = ir_code(type_pointer_to(&type_void), "heddle_standard_output");
+        stream = standard_stream(true);
     if (is_one_of(function, "v?scanf|getchar"))
-        stream = ir_code(type_pointer_to(&type_void), "heddle_standard_input");
+        stream = standard_stream(false);
     for (int index = 0; entry && !stream && index < entry->count; index++)
         if (entry->role[index] == ROLE_STREAM && call->child[index + 1]->type->kind == TYPE_POINTER &&
             !is_one_of(function, "fclose|freopen") &&

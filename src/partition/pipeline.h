@@ -51,6 +51,7 @@ typedef struct {
     GPtrArray *parts;  /* that access or mention it */
     Part *last_writer; /* or the last other part that needs the array itself */
     bool is_live;      /* so the last iteration works on the array itself */
+    bool is_movable;   /* every part reaches it by its name alone */
     bool may_escape;   /* a local that parts may reach by other ways */
 } Buffer;
 

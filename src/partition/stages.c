@@ -45,6 +45,7 @@ void stage_graph_tie(StageGraph *graph, int first, int second)
 
 static Set only(int cluster)
 {
+    g_assert(cluster >= 0 && cluster < MOST_CLUSTERS);
     return (Set)1 << cluster;
 }
 

@@ -88,7 +88,7 @@ class Loop:
             ["fill(heap, m, draw());", f"unsigned {name} = mix(total(heap, m) + {x});"],
             [f"row[{x} % 16] += {y};", f"unsigned {name} = mix(total(row, 16));"],
             [f'sprintf(text, "%u", a += {x});', f"unsigned {name} = mix(spell(text));"],
-            [f'sprintf(text, "%u", draw());', f"unsigned {name} = mix(spell({self.random.choice(TEXTS)}) + {x});"],
+            ['sprintf(text, "%u", draw());', f"unsigned {name} = mix(spell({self.random.choice(TEXTS)}) + {x});"],
             [f"unsigned {name}_own[4] = {{{x}, a++, 2, {y}}};", f"unsigned {name} = mix(total({name}_own, 4));"],
             [f"struct pair {name}_own;", f"{name}_own.low = draw();", f"{name}_own.high = mix({name}_own.low);",
              f"unsigned {name} = {name}_own.high + {x};"],

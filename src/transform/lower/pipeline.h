@@ -18,7 +18,12 @@ typedef struct {
     Column column;
 } Queue;
 
-typedef enum { ROOM_OWN_PLACE, ROOM_PER_THREAD, ROOM_PER_ITERATION } RoomKind;
+typedef enum {
+    ROOM_OWN_PLACE,
+    ROOM_PER_BATCH, /* a stage's small state moves to its stack, away from other stages' cache lines */
+    ROOM_PER_THREAD,
+    ROOM_PER_ITERATION
+} RoomKind;
 
 typedef struct {
     const Buffer *buffer;

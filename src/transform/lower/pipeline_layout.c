@@ -2,7 +2,7 @@
 #include "analysis/graph/assumptions.h"
 #include "transform/lower/pipeline.h"
 
-enum { CACHE_LINE = 64, SMALL_OBJECT = 16 };
+enum { CACHE_LINE = 64, SMALL_OBJECT = 16, SMALL_STATE = 2048 };
 
 int pipeline_use_stage(const Pipeline *pipeline, const Value *value, const Part *user)
 {
@@ -95,7 +95,8 @@ static RoomKind room_kind(const Layout *layout, const Buffer *buffer)
         each (Part, part, buffer->parts)
             if (!part->exit && part->stage > buffer->last_writer->stage)
                 return ROOM_PER_ITERATION;
-        return ROOM_OWN_PLACE;
+        return buffer->is_movable && buffer->variable->type->size <= SMALL_STATE ? ROOM_PER_BATCH
+                                                                                 : ROOM_OWN_PLACE;
     }
     if (!pipeline_is_one_stage(buffer->parts))
         return ROOM_PER_ITERATION;
@@ -143,7 +144,8 @@ static void add_room(Layout *layout, const Buffer *buffer, GHashTable *named)
             .size = type->size}));
     room->local = room->kind == ROOM_OWN_PLACE
                       ? local_for(layout, variable, named)
-                      : lowering_variable(layout->lowering, arena_printf("%s_own", variable->name), type);
+                      : lowering_variable(layout->lowering, arena_printf("%s_own", variable->name),
+                                          room->kind == ROOM_PER_BATCH ? variable->type : type);
     if (buffer->kind == BUFFER_SCRATCH && (!is_object || variable->type->size <= 0))
         measure_scratch(layout->lowering, room);
     else if (room->kind == ROOM_PER_THREAD)
@@ -188,7 +190,7 @@ Layout *pipeline_layout(Lowering *lowering)
     each (Queue, queue, layout->queues)
         g_ptr_array_add(shared, &queue->column);
     each (Room, room, layout->rooms)
-        if (room->kind != ROOM_OWN_PLACE)
+        if (room->kind >= ROOM_PER_THREAD)
             g_ptr_array_add(room->kind == ROOM_PER_THREAD ? own : shared, &room->column);
     layout->item_bytes = line_up(shared);
     layout->own_bytes = line_up(own);

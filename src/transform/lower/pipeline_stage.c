@@ -81,6 +81,11 @@ static bool is_defined_by_part(const Buffer *buffer)
     return false;
 }
 
+static Node *copy_bytes(Node *pointer, Variable *source)
+{
+    return ir_code(NULL, "__builtin_memcpy((void *)%e, &%v, sizeof %v);\n", pointer, source, source);
+}
+
 static Node *open_room(Writer *writer, const Room *room)
 {
     const Buffer *buffer = room->buffer;
@@ -91,6 +96,14 @@ static Node *open_room(Writer *writer, const Room *room)
     if (room->kind == ROOM_OWN_PLACE) {
         if (is_new && !is_defined_by_part(buffer))
             g_ptr_array_add(writer->start, ir_declare(room->local, NULL));
+        return use;
+    }
+    if (room->kind == ROOM_PER_BATCH) {
+        if (is_new) {
+            g_ptr_array_add(writer->before, ir_declare(room->local, NULL));
+            g_ptr_array_add(writer->before, copy_bytes(ir_address(use), buffer->variable));
+            g_ptr_array_add(writer->after, copy_bytes(ir_address(ir_use(buffer->variable)), room->local));
+        }
         return use;
     }
     Node *address = room_address(writer, room);
@@ -106,11 +119,6 @@ static Node *open_room(Writer *writer, const Room *room)
     return is_object ? ir_dereference(use) : use;
 }
 
-static Node *copy_bytes(Node *pointer, Variable *source)
-{
-    return ir_code(NULL, "__builtin_memcpy((void *)%e, &%v, sizeof %v);\n", pointer, source, source);
-}
-
 /* A part's code in terms of the stage's own variables. */
 static Node *relocated(Writer *writer, const Part *part)
 {
@@ -123,7 +131,8 @@ static Node *relocated(Writer *writer, const Part *part)
     each (Room, room, writer->layout->rooms) {
         const Buffer *buffer = room->buffer;
         if (ir_mentions(part->code, buffer->variable) &&
-            (buffer->kind != BUFFER_COPIED || (!part->exit && part->stage > buffer->last_writer->stage)))
+            (buffer->kind != BUFFER_COPIED ||
+             (!part->exit && (room->kind == ROOM_PER_BATCH || part->stage > buffer->last_writer->stage))))
             g_hash_table_insert(values, buffer->variable, open_room(writer, room));
     }
     Node *place = definition ? g_hash_table_lookup(values, definition->variable) : NULL;
@@ -300,7 +309,8 @@ Node *pipeline_stage(const Layout *layout, int stage, Variable *turn)
     send(&writer, NULL, first);
     Node *body = write_block(&writer, NULL, 0);
     each (Room, room, layout->rooms)
-        if (room->buffer->kind == BUFFER_COPIED && room->buffer->last_writer->stage == stage)
+        if (room->buffer->kind == BUFFER_COPIED && room->kind == ROOM_PER_ITERATION &&
+            room->buffer->last_writer->stage == stage)
             g_ptr_array_add(copies, copy_bytes(open_room(&writer, room)->child[0], room->buffer->variable));
     if (copies->len && layout->pipeline->exits)
         body = ir_code(NULL, "do {\n%n} while (0);\n", body);
