@@ -75,7 +75,7 @@ typedef struct {
     heddle_pipe *heddle_line;
     heddle_member *heddle_self;
     long heddle_number, heddle_began;
-    long heddle_reviewed, heddle_reviewed_first;
+    long heddle_reviewed, heddle_reviewed_first, heddle_credit;
     long heddle_errno_order;
     int heddle_errno_value;
 } heddle_pipe_turn;

@@ -22,7 +22,7 @@ HEDDLE_CALLED void heddle_pipe_enter(heddle_pipe_turn *heddle_mine, heddle_pipe 
     heddle_mine->heddle_own =
         heddle_line->heddle_own_memory + heddle_self->heddle_thread * heddle_line->heddle_own_bytes;
     heddle_mine->heddle_stage = -1;
-    heddle_mine->heddle_reviewed = 0;
+    heddle_mine->heddle_reviewed = heddle_mine->heddle_reviewed_first = heddle_mine->heddle_credit = 0;
     heddle_mine->heddle_errno_order = HEDDLE_LONG_MIN;
     heddle_mine->heddle_errno_value = 0;
     if (heddle_line->heddle_switches & HEDDLE_PIPE_ERRNO)
@@ -183,25 +183,31 @@ HEDDLE_INLINE void heddle_pipe_hand_over(heddle_pipe_turn *heddle_mine, long hed
     heddle_pipe_signal(heddle_line);
 }
 
-/* The leader ends a pipeline that the busy machine has paused, that could have more threads by now, or whose
- * short iterations were faster in the plain loop, as when two stages fight over a cache line. */
+/* Short iterations can be faster in the plain loop, where the processor overlaps their stages. Earlier gains
+ * pay for a passing stall. */
+HEDDLE_INLINE int heddle_pipe_loses(heddle_pipe_turn *heddle_mine, long heddle_now)
+{
+    double heddle_pace = heddle_mine->heddle_line->heddle_pace;
+    double heddle_gain =
+        (double)heddle_mine->heddle_credit +
+        (double)(heddle_mine->heddle_first - heddle_mine->heddle_reviewed_first) * heddle_pace -
+        1.1 * (double)(heddle_now - heddle_mine->heddle_reviewed);
+
+    heddle_mine->heddle_credit = heddle_pipe_clamp(heddle_gain, 0, HEDDLE_MOST_CREDIT);
+    return heddle_pace > 0 && heddle_pace < (double)HEDDLE_PIPE_FINE_ITERATION && heddle_gain < 0;
+}
+
+/* The leader ends a pipeline that loses, that a busy machine has paused, or that might get threads by now. */
 HEDDLE_INLINE void heddle_pipe_review(heddle_pipe_turn *heddle_mine, long heddle_now)
 {
-    heddle_pipe *heddle_line = heddle_mine->heddle_line;
     int heddle_size = heddle_mine->heddle_self->heddle_size;
-    long heddle_time_spent = heddle_now - heddle_mine->heddle_reviewed;
-    long heddle_done = heddle_mine->heddle_first - heddle_mine->heddle_reviewed_first;
 
-    if (heddle_mine->heddle_reviewed && heddle_time_spent < HEDDLE_REVIEW_TIME)
+    if (heddle_mine->heddle_reviewed && heddle_now - heddle_mine->heddle_reviewed < HEDDLE_REVIEW_TIME)
         return;
     if (heddle_mine->heddle_reviewed &&
-        (heddle_size > 1
-             ? heddle_afford(&heddle_state.heddle_books, heddle_size, 0) < heddle_size ||
-                   (heddle_line->heddle_pace > 0 &&
-                    heddle_line->heddle_pace < (double)HEDDLE_PIPE_FINE_ITERATION &&
-                    (double)heddle_done * heddle_line->heddle_pace < 1.1 * (double)heddle_time_spent)
-             : 1))
-        HEDDLE_STORE(heddle_line->heddle_is_retreating, 1);
+        (heddle_size == 1 || heddle_afford(&heddle_state.heddle_books, heddle_size, 0) < heddle_size ||
+         heddle_pipe_loses(heddle_mine, heddle_now)))
+        HEDDLE_STORE(heddle_mine->heddle_line->heddle_is_retreating, 1);
     heddle_mine->heddle_reviewed = heddle_now;
     heddle_mine->heddle_reviewed_first = heddle_mine->heddle_first;
 }

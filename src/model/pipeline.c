@@ -108,9 +108,13 @@ bool pipeline_may_pay(const Node *loop)
     return ir_find(loop, is_work, loop) || ir_size(loop) >= SMALLEST_PLAIN_BODY;
 }
 
-/* Steps that only mark inner loops leave the root as it was. */
+/* Steps that only mark inner loops leave the root as it was. An expansion into new memory holds a temporary
+ * for all iterations at once, where a pipeline holds it for a few batches. */
 bool pipeline_may_beat(const Region *reordered)
 {
+    each (Expansion, expansion, reordered->expansions)
+        if (!expansion->destination)
+            return !reordered->is_forced;
     each (char *, words, reordered->steps)
         if (!g_regex_match_simple("^(inline|schedule|parallel|simd|vectorize|require)$", words[0], 0, 0))
             return false;

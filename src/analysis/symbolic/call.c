@@ -1,4 +1,5 @@
 /* Calls: a small callee is read in place with its arguments' values, any other by its summary. */
+#include "analysis/memory/library.h"
 #include "analysis/symbolic/reader.h"
 #include "ir/jumps.h"
 
@@ -77,6 +78,15 @@ static double guess_cycles(const Node *node, int depth)
     return MIN(ir_is_loop(node) ? cycles * GUESSED_TRIPS : cycles, MOST_CYCLES);
 }
 
+/* As memset and memcpy do with a constant size. */
+static bool fills_exactly(const Node *call, long size)
+{
+    const Function *callee = call->child[0]->function;
+    const LibraryCall *library = callee && callee->is_library ? library_call(callee, call) : NULL;
+
+    return library && library->size_argument >= 0 && library->size == size;
+}
+
 static void apply_effect(Reader *reader, const Node *call, const Value *arguments, const Effect *effect)
 {
     Value place = {.base = arena_new(Base)};
@@ -97,6 +107,7 @@ static void apply_effect(Reader *reader, const Node *call, const Value *argument
     if (place.number && effect->size > 0) {
         access->offset = polynomial_shift(place.number, effect->offset);
         access->size = polynomial_constant(effect->size);
+        access->is_certain = fills_exactly(call, effect->size);
     } else if (place.number && effect->size_argument >= 0 && arguments[effect->size_argument].number) {
         Value size =
             value_exact(reader, arguments[effect->size_argument], call->child[effect->size_argument + 1]);
