@@ -41,6 +41,7 @@ sources += files(
   'steps/simd.c',
   'steps/skew.c',
   'steps/split.c',
+  'steps/statics.c',
   'steps/step.c',
   'steps/substitute.c',
   'steps/tasks.c',

@@ -28,6 +28,7 @@ typedef struct {
 
     Node *loop;          /* the source, as rewritten */
     Node *leftover;      /* runs after `loop`: the iterations that unrolling left */
+    GPtrArray *statics;  /* the twins of inlined callees' static locals; may be NULL */
     bool is_substituted; /* the nest's code is emitted, not the source's */
     Graph *graph;
 

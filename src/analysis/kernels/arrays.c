@@ -168,11 +168,13 @@ bool kernel_is_relocatable(const Array *array)
 bool kernel_is_live(const Graph *graph, const Array *array)
 {
     const Nest *nest = graph->nest;
+    const Variable *variable = array->base->variable;
 
     if (array->base->kind == BASE_POINTER)
-        return !buffer_is_used_only_in(nest->function, nest->source->origin, array->base->variable);
-    return array->base->kind != BASE_OBJECT || liveness_after(nest->program->summaries, nest->function,
-                                                              nest->source->origin, array->base->variable);
+        return !buffer_is_used_only_in(nest->function, nest->source->origin, variable);
+    return array->base->kind != BASE_OBJECT ||
+           liveness_after(nest->program->summaries, nest->function, nest->source->origin,
+                          variable->origin ? variable->origin : variable);
 }
 
 bool kernel_is_scratch(Kernels *kernels, Kernel *kernel)

@@ -102,6 +102,8 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
                    .pieces = arena_table(),
                    .assigned = reader_assigned(loop),
                    .live = arena_list()};
+    each (Node, use, ir_collect(loop, NODE_VARIABLE))
+        g_hash_table_add(nest->namer->taken, (void *)use->variable->name);
     each (Node, definition, ir_collect(loop, NODE_DEFINITION))
         g_hash_table_add(nest->namer->taken, (void *)definition->variable->name);
 
@@ -117,8 +119,9 @@ Nest *nest_read(const Program *program, const Function *function, Node *loop, GH
                      .callers = arena_list(),
                      .weight = 1,
                      .fuel = MOST_NODES_READ};
-    reader.is_coarse = ir_collect(loop, NODE_IF)->len + ir_collect(loop, NODE_CONDITIONAL)->len > MOST_MODELLED_BRANCHES;
- const Node *start = loop->child[LOOP_START],
+    reader.is_coarse =
+        ir_collect(loop, NODE_IF)->len + ir_collect(loop, NODE_CONDITIONAL)->len > MOST_MODELLED_BRANCHES;
+    const Node *start = loop->child[LOOP_START],
                *exit = ir_find_exit(loop->child[LOOP_BODY], JUMPS_ALL & ~JUMP_CONTINUE);
     if (ir_find_kind(start, NODE_CALL) || ir_find_kind(start, NODE_STATEMENTS) || ir_writes_memory(start))
         reader_give_up(&reader, start, "the loop's first clause does more than set variables");

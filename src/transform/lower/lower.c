@@ -4,32 +4,25 @@
 Lowering *lowering_new(const Region *region)
 {
     Nest *nest = region->graph->nest;
-    Lowering lowering = {region,
-                         nest,
-                         namer_new(region->program->unit),
-                         NULL,
-                         arena_list(),
-                         arena_list(),
-                         arena_list(),
-                         arena_list(),
-                         region->leftover ? nest->source->child[LOOP_START] : nest->start,
-                         arena_list(),
-                         arena_list(),
-                         arena_list(),
-                         arena_list(),
-                         .privates = arena_list(),
-                         .merges = arena_list(),
-                         .vector_types = arena_adopt(g_hash_table_new(g_str_hash, g_str_equal),
-                                                     (GDestroyNotify)g_hash_table_unref),
-                         .expanded = arena_table()};
+    Lowering *lowering = arena_new(Lowering);
+    GPtrArray **lists[] = {&lowering->requirements, &lowering->declarations, &lowering->tests,
+                           &lowering->types,        &lowering->before,       &lowering->after,
+                           &lowering->releases,     &lowering->checks,       &lowering->privates,
+                           &lowering->merges};
     GHashTableIter iterator;
     void *name = NULL;
 
+    *lowering = (Lowering){region, nest, namer_new(region->program->unit), .expanded = arena_table()};
+    for (size_t index = 0; index < G_N_ELEMENTS(lists); index++)
+        *lists[index] = arena_list();
+    lowering->start = region->leftover ? nest->source->child[LOOP_START] : nest->start;
+    lowering->vector_types =
+        arena_adopt(g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
     for (g_hash_table_iter_init(&iterator, nest->namer->taken);
          g_hash_table_iter_next(&iterator, &name, NULL);)
-        g_hash_table_add(lowering.namer->taken, name);
-    g_ptr_array_extend(lowering.requirements, region->graph->requirements, NULL, NULL);
-    return arena_copy(&lowering);
+        g_hash_table_add(lowering->namer->taken, name);
+    g_ptr_array_extend(lowering->requirements, region->graph->requirements, NULL, NULL);
+    return lowering;
 }
 
 void lowering_fail(Lowering *lowering, const char *reason)
@@ -178,6 +171,11 @@ Lowered *lower_region(const Region *region, const char **reason)
         ir_code(NULL, "%lif (%s%a) {\n%n%n}", lowering->declarations, PRINT_GUARD, condition, fast, unfused);
     GPtrArray *invariants = arena_list();
     guard_declare_invariants(lowering, body, invariants);
+    each (Variable, twin, region->statics)
+        if (ir_mentions(region->loop, twin))
+            g_ptr_array_insert(invariants, 0,
+                               twin->initializer ? ir_code(NULL, "static %D = %a;\n", twin, twin->initializer)
+                                                 : ir_code(NULL, "static %D;\n", twin));
 
     Node *tested = ir_code(NULL, "{\n%l%n}\n", invariants, body);
     if (!ir_is_printable(region->program->unit, region->function, region->original->span.begin, tested))

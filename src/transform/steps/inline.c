@@ -3,6 +3,7 @@
 #include "ir/jumps.h"
 #include "ir/print.h"
 #include "ir/walk.h"
+#include "transform/steps/statics.h"
 #include "transform/steps/step.h"
 
 enum { MOST_ROUNDS = 4, LARGEST_CALLEE = 1500, LARGEST_RESULT = 12000, LARGEST_COPIED_ARGUMENT = 40 };
@@ -12,6 +13,7 @@ typedef struct {
     const GPtrArray *names;
     Namer *namer;
     int size;
+    GPtrArray *twins; /* of static locals; NULL if callees that have any are left alone */
 } Inliner;
 
 static const Effects *effects_of(const Inliner *inliner, const Node *call)
@@ -52,7 +54,7 @@ static Node *body_of(const Inliner *inliner, const Node *call)
             return NULL;
     }
     Node *body = ir_find_kind(callee->body, NODE_GOTO) ? NULL : ir_move_jumps_last(callee->body, NODE_RETURN);
-    body = body ? ir_moved(body) : NULL;
+    body = body ? statics_replace(region, ir_moved(body), inliner->namer, inliner->twins) : NULL;
     return body && ir_is_printable(region->program->unit, region->function, region->original->span.begin,
                                    body)
                ? body
@@ -179,9 +181,24 @@ static Node *first_call(const Inliner *inliner, Node *node)
     return body_of(inliner, node) ? node : NULL;
 }
 
-static bool is_memory_read(const Node *node, G_GNUC_UNUSED const void *data)
+static bool reads_memory(const Node *expression);
+
+/* Whether finding where an object lies takes a read from memory. */
+static bool place_reads_memory(const Node *object)
 {
-    return ir_is_lvalue(node) && !(node->variable && ir_is_register(node->variable));
+    if (object->kind == NODE_MEMBER && ir_is_lvalue(object->child[0]))
+        return place_reads_memory(object->child[0]);
+    each_child (child, object)
+        if (reads_memory(child))
+            return true;
+    return false;
+}
+
+static bool reads_memory(const Node *expression)
+{
+    if (ir_is_lvalue(expression) && expression->type->kind != TYPE_ARRAY)
+        return !(expression->variable && ir_is_register(expression->variable));
+    return place_reads_memory(expression);
 }
 
 /* Where C leaves the order open, the compiler's choice must not matter. */
@@ -197,10 +214,12 @@ static bool can_go_first(const Inliner *inliner, Node *expression, Node *call)
                        ir_find(rest->child[1], changes_state, inliner)
                  : ir_find(rest, changes_state, inliner) != NULL)
         return false;
-    if (is_store && rest->operation == OP_NONE && rest->child[0]->kind == NODE_VARIABLE)
-        rest = rest->child[1];
-    return !changes_state(call, inliner) ||
-           (!ir_find(rest, is_memory_read, NULL) && !ir_find_kind(rest, NODE_CALL));
+    if (!changes_state(call, inliner))
+        return true;
+    /* A compound assignment reads and stores as one step, which follows the call (C11 6.5.16.2). */
+    return !ir_find_kind(rest, NODE_CALL) &&
+           !(is_store ? place_reads_memory(rest->child[0]) || reads_memory(rest->child[1])
+                      : reads_memory(rest));
 }
 
 /* A callee that ends by returning one of its variables needs no second one for the result, which would tie
@@ -297,15 +316,30 @@ static Node *inline_statements(Node *node, void *data)
     return node;
 }
 
-static const char *apply(Region *region, const StepCall *call)
+static Node *inline_calls(const Region *region, const StepCall *call, GPtrArray *twins)
 {
-    Inliner inliner = {region, call->operands, namer_new(region->program->unit), ir_size(region->loop)};
+    Inliner inliner = {region, call->operands, namer_new(region->program->unit), ir_size(region->loop),
+                       twins};
     Node *loop = region->loop;
 
+    each (Node, use, ir_collect(loop, NODE_VARIABLE))
+        g_hash_table_add(inliner.namer->taken, (void *)use->variable->name);
     each (Node, definition, ir_collect(loop, NODE_DEFINITION))
         g_hash_table_add(inliner.namer->taken, (void *)definition->variable->name);
     for (int round = 0; round < MOST_ROUNDS; round++)
         loop = inline_statements(ir_rewrite(loop, inline_expression, &inliner), &inliner);
+    return loop;
+}
+
+static const char *apply(Region *region, const StepCall *call)
+{
+    GPtrArray *twins = region->statics ? NULL : arena_list();
+    Node *loop = inline_calls(region, call, twins);
+
+    if (twins && statics_are_temporary(region, loop, twins))
+        region->statics = twins;
+    else if (twins)
+        loop = inline_calls(region, call, NULL);
     if (loop == region->loop)
         return "the nest calls no function that can be inlined";
     region->loop = loop;
