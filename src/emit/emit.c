@@ -248,6 +248,20 @@ static void write_edit(Emitter *emitter, const Edit *edit, unsigned done)
     }
 }
 
+/* New code makes a function look too large to inline, though small inputs still run its own loops, and in a
+ * caller they would know their sizes. Returns how much of the file is written. */
+static unsigned keep_inlinable(Emitter *emitter, const Function *function, unsigned done)
+{
+    unsigned begin = function->span.begin;
+
+    if (emitter->purpose != EMIT_FOR_COMPILER || function->is_external || begin < done ||
+        !g_str_has_prefix(emitter->unit->text + begin, "static "))
+        return done;
+    copy_source(emitter, done, begin);
+    g_string_append(emitter->text, "__inline__ ");
+    return begin;
+}
+
 static void write_checks(Emitter *emitter)
 {
     const char *checks = guards_checks(emitter->guards);
@@ -318,7 +332,7 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose
     each (Edit, edit, in_order) {
         g_assert((edit->original->span.is_exact || edit->original->span.crosses_branches) &&
                  edit->original->span.begin >= done);
-        write_edit(&emitter, edit, done);
+        write_edit(&emitter, edit, keep_inlinable(&emitter, edit->function, done));
         done = edit->original->span.end;
     }
     copy_source(&emitter, done, unit->length);

@@ -20,11 +20,13 @@ static gboolean is_foreign(void *word, G_GNUC_UNUSED void *value, G_GNUC_UNUSED 
 
 static void choose_by_definitions(GHashTable *words, GHashTable *claimed, bool *is_needed)
 {
-    g_autoptr(GRegex) definition = g_regex_new("^(?:#define |HEDDLE_\\w+ .*?)\\b(heddle_\\w+)\\(", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) definition =
+        g_regex_new("^(?:#define |HEDDLE_\\w+ .*?)\\b(heddle_\\w+)\\(", G_REGEX_MULTILINE, 0, NULL);
 
     for (int index = 0; index < PART_COUNT; index++) {
         g_autoptr(GMatchInfo) match = NULL;
-        for (g_regex_match(definition, parts[index].text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        for (g_regex_match(definition, parts[index].text, 0, &match); g_match_info_matches(match);
+             g_match_info_next(match, NULL)) {
             char *name = arena_adopt(g_match_info_fetch(match, 1), g_free);
             g_hash_table_add(claimed, name);
             is_needed[index] |= g_hash_table_contains(words, name);

@@ -140,7 +140,8 @@ static guint *number_alike(const GPtrArray *references, guint *count)
     return numbers;
 }
 
-/* From the iterations of `carrier` to all values that one subscript takes in them, whatever the parameters. */
+/* From the iterations of `carrier` to all values that one subscript takes in them, whatever the parameters.
+ */
 static isl_map *footprint(Graph *graph, const Slice *slice, const Loop *carrier, int dimension)
 {
     isl_map *sum = isl_map_empty(isl_space_alloc(polyhedra_context(), 0, (unsigned)carrier->depth, 1));
@@ -149,9 +150,11 @@ static isl_map *footprint(Graph *graph, const Slice *slice, const Loop *carrier,
         Scope *scope = reference->access->scope;
         if (!reference->statement || !is_inside(carrier, reference))
             continue;
-        isl_map *values = polyhedra_interval(graph->nest, scope, reference->subscripts[dimension], dimension ? polynomial_constant(1) : reference->width);
+        isl_map *values = polyhedra_interval(graph->nest, scope, reference->subscripts[dimension],
+                                             dimension ? polynomial_constant(1) : reference->width);
         values = isl_map_intersect_domain(values, isl_set_copy(polyhedra_iterations(graph->nest, scope)));
-        values = isl_map_project_out(values, isl_dim_in, (unsigned)carrier->depth, (unsigned)(loop_depth(scope->loop) - carrier->depth));
+        values = isl_map_project_out(values, isl_dim_in, (unsigned)carrier->depth,
+                                     (unsigned)(loop_depth(scope->loop) - carrier->depth));
         values = isl_map_remove_divs(isl_map_project_out_all_params(values));
         sum = isl_map_from_basic_map(isl_map_simple_hull(isl_map_union(sum, values)));
     }
@@ -162,8 +165,10 @@ static isl_map *footprint(Graph *graph, const Slice *slice, const Loop *carrier,
 static bool iterations_keep_apart(Graph *graph, const Slice *slice, Loop *carrier)
 {
     for (int dimension = slice->array->rank - 1; dimension >= 0; dimension--) {
-        isl_map *values = footprint(graph, slice, carrier, dimension), *iterations = isl_map_reverse(isl_map_copy(values));
-        if (polyhedra_has_no_pairs(isl_map_intersect(isl_map_apply_range(values, iterations), graph_order(carrier, carrier, carrier))))
+        isl_map *values = footprint(graph, slice, carrier, dimension),
+                *iterations = isl_map_reverse(isl_map_copy(values));
+        if (polyhedra_has_no_pairs(isl_map_intersect(isl_map_apply_range(values, iterations),
+                                                     graph_order(carrier, carrier, carrier))))
             return true;
     }
     return false;
@@ -175,7 +180,8 @@ static void find_in_slice(Finder *finder, const Slice *slice)
     guint count = 0;
     g_autofree guint *numbers = number_alike(slice->references, &count);
 
-    if (count > MANY_REFERENCES && finder->carrier && finder->graph->nest->loops->len > MANY_REFERENCES && iterations_keep_apart(finder->graph, slice, finder->carrier))
+    if (count > MANY_REFERENCES && finder->carrier && finder->graph->nest->loops->len > MANY_REFERENCES &&
+        iterations_keep_apart(finder->graph, slice, finder->carrier))
         return;
     g_autofree char *answers = g_new0(char, (size_t)count *count);
 

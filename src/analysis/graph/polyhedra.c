@@ -47,7 +47,9 @@ void polyhedra_start(void)
     isl_ctx_reset_operations(context);
     isl_ctx_reset_error(context);
     isl_ctx_resume(context);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC}}, NULL);
+    setitimer(ITIMER_VIRTUAL,
+              &(struct itimerval){.it_value = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC}},
+              NULL);
 }
 
 void polyhedra_stop(void)
@@ -154,7 +156,8 @@ static isl_set *not_negative(Nest *nest, const Polynomial *value, int depth)
         const Polynomial *one = polynomial_substitute(value, term->factor[0], term->factor[0]->operand);
         const Polynomial *other = polynomial_substitute(value, term->factor[0], term->factor[0]->other);
         if (one && other)
-            return (term->coefficient > 0 ? isl_set_intersect : isl_set_union)(not_negative(nest, one, depth), not_negative(nest, other, depth));
+            return (term->coefficient > 0 ? isl_set_intersect : isl_set_union)(
+                not_negative(nest, one, depth), not_negative(nest, other, depth));
     }
     return isl_pw_aff_nonneg_set(polyhedra_value(nest, value, depth));
 }

@@ -40,7 +40,8 @@ static Value with_number(Value value, const Polynomial *number, bool may_wrap, c
 
 static bool is_varying(const Node *node, const void *reader)
 {
-    for (const Loop *loop = ((const Reader *)reader)->scope->loop; loop && node->variable; loop = loop->parent)
+    for (const Loop *loop = ((const Reader *)reader)->scope->loop; loop && node->variable;
+         loop = loop->parent)
         if (node->variable == loop->counter->code->variable)
             return true;
     return node->kind == NODE_INDEX || node->kind == NODE_DEREFERENCE;
@@ -365,12 +366,14 @@ Value arithmetic_select(Reader *reader, const Node *node, Value condition, Value
     if (!is_number(&value) || !is_number(&then) || !is_number(&otherwise))
         return value;
     long truth = 0;
-    if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE && polynomial_is_constant(condition.test->value, &truth)) {
+    if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE &&
+        polynomial_is_constant(condition.test->value, &truth)) {
         Value *taken = truth >= 0 ? &then : &otherwise;
         return with_number(value, taken->number, taken->may_wrap, taken, &condition);
     }
     /* A choice among choices of invariants, as in generated bounds, is simpler as one new invariant. */
-    bool is_nested = reader->is_coarse || polynomial_find(then.number, is_piecewise, NULL) || polynomial_find(otherwise.number, is_piecewise, NULL);
+    bool is_nested = reader->is_coarse || polynomial_find(then.number, is_piecewise, NULL) ||
+                     polynomial_find(otherwise.number, is_piecewise, NULL);
     if (is_nested && is_fixed(reader, value.closed))
         return or_invariant(reader, node, value);
     if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE) {
