@@ -118,8 +118,8 @@ def test_each_header_is_strict_c89(compiler, flags, tmp_path):
 
 def test_no_macro_of_the_program_can_reach_the_runtime():
     allowed = set("""break case char const continue default define defined do double elif else endif
-        enum extern float for if ifdef ifndef int long return short sizeof static struct switch typedef union unsigned void
-        volatile while""".split())
+        enum extern float for if ifdef ifndef int long return short sizeof static struct switch typedef union unsigned
+        void volatile while""".split())
     for header in RUNTIME.glob("*.h"):
         code = re.sub(r'(?s)/\*.*?\*/|"[^"]*"|\'.\'|#(pragma|include)[^\n]*', " ", header.read_text())
         words = set(re.findall(r"\b[A-Za-z]\w*", code))
