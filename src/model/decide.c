@@ -108,6 +108,20 @@ void decide_refuse(const DecideRequest *request, Decision *decision, int line, c
                     arena_printf("%s:%d: %s: %s", path ? path : "plan", line, name, reason));
 }
 
+/* Vector code can be refused only when it is written. That is the fault of the first step to cause it. */
+static int line_of_refusal(const Region *region, const PlanRegion *planned, const char *refusal)
+{
+    each (PlanStep, step, planned->steps) {
+        const char *reason = NULL;
+        if (!(region = region_apply(region, step->words, &reason)))
+            break;
+        if ((g_str_equal(step->words[0], "jam") || g_str_equal(step->words[0], "vectorize")) &&
+            !lower_region(region, &reason) && g_str_equal(reason, refusal))
+            return step->line;
+    }
+    return planned->line;
+}
+
 static void decide_by_plan(Decider *decider, const Site *site, Account *account, const PlanRegion *planned)
 {
     polyhedra_start();
@@ -122,9 +136,11 @@ static void decide_by_plan(Decider *decider, const Site *site, Account *account,
             reason = arena_printf("cannot apply '%s': %s", step->words[0], reason);
             line = step->line;
         }
-    Lowered *lowered = reason ? NULL : lower_region(region, &reason);
+    bool is_applied = !reason;
+    Lowered *lowered = is_applied ? lower_region(region, &reason) : NULL;
     if (!lowered) {
-        decide_refuse(decider->request, decider->decision, line, site->name, reason);
+        decide_refuse(decider->request, decider->decision,
+                      is_applied ? line_of_refusal(first, planned, reason) : line, site->name, reason);
         account_add_obstacle(account, reason, NULL, NULL, "change the plan");
         return;
     }

@@ -93,12 +93,13 @@ static bool is_unnameable(const Graph *graph, const Base *base)
     return object && (object->is_foreign || (object->owner && object->owner != graph->nest->function));
 }
 
+/* A test of rows reads their table, which may end where the program would. */
 static bool is_checkable(const Graph *graph, const Array *array)
 {
     const Base *base = array->base;
 
     return (base->kind == BASE_OBJECT || base->kind == BASE_POINTER ||
-            (base->kind == BASE_ROWS && graph->nest->root->end)) &&
+            (base->kind == BASE_ROWS && graph->nest->root->end && !graph->nest->may_exit)) &&
            !is_unnameable(graph, base_root(base)) && extent_is_bounded(array->references);
 }
 

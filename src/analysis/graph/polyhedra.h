@@ -58,4 +58,6 @@ __isl_give isl_set *polyhedra_facts(__isl_keep isl_set *set);
 Node *polyhedra_expression(__isl_take isl_ast_expr *expression);
 Node *polyhedra_number(__isl_take isl_pw_aff *value, __isl_keep isl_set *context);
 Node *polyhedra_condition(__isl_take isl_set *set, __isl_keep isl_set *context); /* NULL if always true */
-Node *polyhedra_both(Node *first, Node *second);                                 /* of two such conditions */
+Node *
+polyhedra_early_condition(__isl_keep isl_set *set); /* right even before the parameters' sizes are tested */
+Node *polyhedra_both(Node *first, Node *second);    /* of two such conditions */

@@ -106,3 +106,17 @@ Node *polyhedra_both(Node *first, Node *second)
 {
     return first && second ? ir_binary(OP_AND, first, second) : first ? first : second;
 }
+
+Node *polyhedra_early_condition(isl_set *set)
+{
+    g_autoptr(isl_set) everything = polyhedra_everything();
+    Node *fit = NULL;
+
+    for (int index = 0; index < isl_set_dim(set, isl_dim_param); index++) {
+        g_autoptr(isl_id) id = isl_set_get_dim_id(set, isl_dim_param, (unsigned)index);
+        Node *code = ((const Symbol *)isl_id_get_user(id))->code;
+        if (!code->type->is_signed && code->type->size == type_long.size)
+            fit = polyhedra_both(fit, ir_code(&type_int, "heddle_fits(%a)", code));
+    }
+    return polyhedra_both(fit, polyhedra_condition(isl_set_copy(set), everything));
+}

@@ -122,7 +122,13 @@ static bool is_meant_to_wrap(const Obligation *obligation)
     return obligation->type && obligation->type->size < type_int.size;
 }
 
-static bool require_range(Graph *graph, const Obligation *obligation)
+/* The parameters with which an obligation is broken. */
+typedef struct {
+    const Obligation *obligation;
+    isl_set *set;
+} Violation;
+
+static bool require_range(Graph *graph, const Obligation *obligation, GPtrArray *violations)
 {
     Nest *nest = graph->nest;
     const Type *type = obligation->type;
@@ -145,12 +151,13 @@ static bool require_range(Graph *graph, const Obligation *obligation)
                               polyhedra_value(nest, polynomial_constant(type_highest(type)), depth)));
     isl_set *violation = isl_set_params(
         isl_set_intersect(outside, isl_set_copy(polyhedra_iterations(nest, obligation->scope))));
-    isl_set *requirement =
-        requirement_avoiding(graph, violation, polyhedra_occurrence(nest, obligation->scope));
+    isl_set *requirement = requirement_avoiding(graph, isl_set_copy(polyhedra_keep(isl_set, violation)),
+                                                polyhedra_occurrence(nest, obligation->scope));
     if (!requirement || (is_meant_to_wrap(obligation) && !requirement_is_trivial(requirement))) {
         isl_set_free(requirement);
         return false;
     }
+    g_ptr_array_add(violations, arena_copy(&((Violation){obligation, violation})));
     requirement_add(graph->requirements, NO_WRAPPING, requirement);
     return true;
 }
@@ -166,15 +173,33 @@ static bool needs(const Test *test, const Symbol *first)
                     needs(test->right, first));
 }
 
-/* Whether the code before the nest can tell that `scope` runs, without the invariant or a later one. */
-static bool vouches(const Scope *scope, const Invariant *invariant)
+/* Whether the code before the nest can evaluate the scope's tests, without the invariant or a later one. */
+static bool is_known_before(const Scope *scope, const Invariant *invariant)
 {
-    if (!scope || !scope->is_exact)
-        return false;
     for (; scope; scope = scope->parent)
         if (needs(scope->test, invariant->symbol))
             return false;
     return true;
+}
+
+/* Where a call may end the program, only what the first iterations do before it is certain. */
+static bool vouches(const Nest *nest, const Use *use, const Invariant *invariant)
+{
+    return use->scope && use->scope->is_exact && is_known_before(use->scope, invariant) &&
+           !use->follows_exit && (!nest->may_exit || scope_is_rectangular(use->scope));
+}
+
+/* Invariants are computed before the requirements are tested, but their addresses and guards are right only
+ * if nothing wraps. */
+static void avoid_wrapping(Graph *graph, const Invariant *invariant, const GPtrArray *violations)
+{
+    isl_set *guard = isl_set_copy(g_hash_table_lookup(graph->guards, invariant));
+
+    each (Violation, violation, violations)
+        if (is_known_before(violation->obligation->scope, invariant) &&
+            !polynomial_find(violation->obligation->value, is_hoisted_from, invariant->symbol))
+            guard = isl_set_coalesce(isl_set_subtract(guard, isl_set_copy(violation->set)));
+    g_hash_table_insert(graph->guards, (void *)invariant, polyhedra_keep(isl_set, guard));
 }
 
 /* An invariant may be computed early only where the nest would have computed it too. */
@@ -185,7 +210,7 @@ static void guard_invariant(Graph *graph, const Invariant *invariant, GHashTable
     bool is_used = false;
 
     each (Use, use, invariant->uses)
-        if (vouches(use->scope, invariant) && g_hash_table_add(seen, use->scope)) {
+        if (vouches(graph->nest, use, invariant) && g_hash_table_add(seen, use->scope)) {
             guard = isl_set_coalesce(isl_set_union(guard, polyhedra_occurrence(graph->nest, use->scope)));
             is_used = true;
         }
@@ -199,7 +224,7 @@ static void guard_invariant(Graph *graph, const Invariant *invariant, GHashTable
 
 void requirements_verify_values(Graph *graph, GHashTable *distrusted)
 {
-    GPtrArray *obligations = graph->nest->obligations;
+    GPtrArray *obligations = graph->nest->obligations, *violations = arena_list();
 
     each (Invariant, invariant, graph->nest->invariants)
         if (!invariant->is_safe)
@@ -215,11 +240,14 @@ void requirements_verify_values(Graph *graph, GHashTable *distrusted)
                                                          : earlier->type == obligation->type);
         if (is_met)
             continue;
-        if (require_range(graph, obligation))
+        if (require_range(graph, obligation, violations))
             g_ptr_array_add(met, obligation);
         else
             distrust(distrusted, obligation->site);
     }
+    each (Invariant, invariant, graph->nest->invariants)
+        if (!invariant->is_safe)
+            avoid_wrapping(graph, invariant, violations);
 }
 
 static bool is_overwritten(Graph *graph, Reference *load)

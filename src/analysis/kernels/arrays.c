@@ -2,6 +2,7 @@
 #include "analysis/graph/assumptions.h"
 #include "analysis/kernels/kernel.h"
 #include "analysis/memory/buffers.h"
+#include "ir/walk.h"
 
 static bool is_definite(const Reference *reference)
 {
@@ -19,13 +20,6 @@ static const Scope *innermost_doubt(const Scope *scope)
     return scope;
 }
 
-static bool is_within(const Scope *scope, const Scope *outer)
-{
-    while (scope && scope != outer)
-        scope = scope->parent;
-    return scope == outer;
-}
-
 /* From the read's iterations to the elements that the write has surely written in this iteration of `loop`.
  */
 static isl_map *written_before(Graph *graph, Reference *write, const Reference *read, const Loop *loop)
@@ -34,7 +28,7 @@ static isl_map *written_before(Graph *graph, Reference *write, const Reference *
     const Scope *doubt = innermost_doubt(write->access->scope);
     int fixed = MAX(loop->depth, doubt ? loop_depth(doubt->loop) : 0);
 
-    if (!is_definite(write) || !is_within(read->access->scope, doubt) ||
+    if (!is_definite(write) || !scope_is_within(read->access->scope, doubt) ||
         subscripts_keep_apart(write, read, loop->depth, NULL))
         return NULL;
     isl_map *order = graph_order(from, to, NULL);
@@ -63,6 +57,11 @@ static const Polynomial *bound_after(const Polynomial *value, const Symbol *swee
     return value;
 }
 
+static bool is_made_after(const Symbol *symbol, const void *other)
+{
+    return symbol->kind == SYMBOL_UNKNOWN && symbol->order > ((const Symbol *)other)->order;
+}
+
 /* A loop whose length depends on data, as in `for (j = 0; j < len; j++) row[j] = 0`, covers later reads
  * that have the same bounds. */
 static bool is_swept_by(const Access *write, const Access *read)
@@ -71,9 +70,9 @@ static bool is_swept_by(const Access *write, const Access *read)
     long before = 0, after = 0;
 
     if (!write->is_write || !write->is_certain || !sweeping || sweeping->sweep != write->scope ||
-        write->row || write->order > read->order ||
+        write->row || write->order > read->order || polynomial_find(write->offset, is_made_after, sweeping) ||
         !polynomial_equal(polynomial_coefficient(write->offset, sweeping), write->size) ||
-        !is_within(read->scope, write->scope->parent) || is_within(read->scope, write->scope))
+        !scope_is_within(read->scope, write->scope->parent) || scope_is_within(read->scope, write->scope))
         return false;
     return polynomial_gap(bound_after(read->offset, sweeping, false),
                           bound_after(write->offset, sweeping, false), &before) &&
@@ -105,10 +104,9 @@ static bool is_covered(Graph *graph, Reference *read, const Loop *loop, GPtrArra
     return requirement;
 }
 
-bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
+static bool covers_reads(Graph *graph, const Array *array, Loop *loop, GPtrArray *needs)
 {
     g_autoptr(GPtrArray) covered = g_ptr_array_new();
-    GPtrArray *needs = arena_list();
 
     each (Reference, reference, array->references)
         if (!array->rank || !loop_contains(loop, reference->access->scope->loop))
@@ -128,6 +126,22 @@ bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
             return false;
         g_ptr_array_add(covered, read);
     }
+    return true;
+}
+
+bool kernel_is_always_written_first(Graph *graph, const Array *array, Loop *loop)
+{
+    GPtrArray *needs = arena_list();
+
+    return covers_reads(graph, array, loop, needs) && !needs->len;
+}
+
+bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop)
+{
+    GPtrArray *needs = arena_list();
+
+    if (!covers_reads(graph, array, loop, needs))
+        return false;
     each (Requirement, need, needs)
         requirement_add(graph->requirements, need->purpose, isl_set_copy(need->set));
     return true;
@@ -165,16 +179,32 @@ bool kernel_is_relocatable(const Array *array)
            !base->is_named_by_callee && !base->is_exposed && extent_is_bounded(array->references);
 }
 
-bool kernel_is_live(const Graph *graph, const Array *array)
+static bool is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+static bool repeats(const Node *node, const void *loop)
+{
+    return node->kind == NODE_LABEL || (ir_is_loop(node) && ir_find(node->child[LOOP_BODY], is_node, loop));
+}
+
+bool kernel_is_live(Graph *graph, const Array *array)
 {
     const Nest *nest = graph->nest;
+    const Node *loop = nest->source->origin;
     const Variable *variable = array->base->variable;
+    const Variable *source = variable->origin ? variable->origin : variable;
+    bool is_heap = array->base->kind == BASE_POINTER;
 
-    if (array->base->kind == BASE_POINTER)
-        return !buffer_is_used_only_in(nest->function, nest->source->origin, variable);
-    return array->base->kind != BASE_OBJECT ||
-           liveness_after(nest->program->summaries, nest->function, nest->source->origin,
-                          variable->origin ? variable->origin : variable);
+    if (is_heap ? !buffer_is_used_only_in(nest->function, loop, variable)
+                : array->base->kind != BASE_OBJECT ||
+                      liveness_after(nest->program->summaries, nest->function, loop, source))
+        return true;
+    /* A later run that fails the test for scratch space reads what this one leaves. */
+    bool meets_later_run =
+        source->storage != STORAGE_AUTOMATIC || ir_find(nest->function->body, repeats, loop);
+    return meets_later_run && !kernel_is_always_written_first(graph, array, nest->root);
 }
 
 bool kernel_is_scratch(Kernels *kernels, Kernel *kernel)

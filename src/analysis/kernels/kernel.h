@@ -97,13 +97,14 @@ bool kernel_is_cell(const Slice *slice); /* one scalar at a fixed address, such 
 
 /* Whether each iteration of `loop` writes every element of the array that it reads, beforehand. */
 bool kernel_is_written_first(Graph *graph, const Array *array, Loop *loop);
+bool kernel_is_always_written_first(Graph *graph, const Array *array, Loop *loop); /* with no new test */
 
 /* Whether the last iteration of `loop`, and of those around it, overwrites all that the others write. */
 bool kernel_is_written_last(Graph *graph, const Array *array, Loop *loop);
 
 /* Whether the nest's code would work on a copy of the array if its variable pointed there. */
 bool kernel_is_relocatable(const Array *array);
-bool kernel_is_live(const Graph *graph, const Array *array);
+bool kernel_is_live(Graph *graph, const Array *array);
 
 /* The recognizers, in scalars.c and arrays.c. Each fills in the kernel if it matches. */
 bool kernel_is_induction(Kernels *kernels, Kernel *kernel);

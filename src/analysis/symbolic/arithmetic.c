@@ -166,6 +166,15 @@ static const Polynomial *quotient(Reader *reader, const Value *left, long diviso
     return value_between(reader, low, high);
 }
 
+/* Closed forms are computed in long, where the upper half of an unsigned long is negative. */
+static Value exact_in_long(Reader *reader, Value value, const Node *site)
+{
+    const Type *type = value.code->type;
+
+    value.may_wrap |= !type->is_signed && type->size == type_long.size && polynomial_is_known(value.number);
+    return value_exact(reader, value, site);
+}
+
 static Value divide(Reader *reader, const Node *node, Value value, Value left, Value right)
 {
     long divisor = 0;
@@ -184,7 +193,7 @@ static Value divide(Reader *reader, const Node *node, Value value, Value left, V
                            false, &right, &right);
     }
 
-    left = value_exact(reader, left, node);
+    left = exact_in_long(reader, left, node);
     if (node->operation != OP_REMAINDER)
         return with_number(value, quotient(reader, &left, divisor, rounding), false, &left, &left);
     const Polynomial *whole = value_floor(reader, left.number, divisor, rounding);
@@ -377,8 +386,8 @@ Value arithmetic_select(Reader *reader, const Node *node, Value condition, Value
     if (is_nested && is_fixed(reader, value.closed))
         return or_invariant(reader, node, value);
     if (condition.test && condition.test->kind == TEST_NOT_NEGATIVE) {
-        then = value_exact(reader, then, node->child[1]);
-        otherwise = value_exact(reader, otherwise, node->child[2]);
+        then = exact_in_long(reader, then, node->child[1]);
+        otherwise = exact_in_long(reader, otherwise, node->child[2]);
         const Polynomial *gap = polynomial_subtract(otherwise.number, then.number);
         for (int sign = 1; sign >= -1; sign -= 2) {
             long slack = 0;

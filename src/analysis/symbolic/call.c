@@ -142,6 +142,7 @@ Value call_read(Reader *reader, const Node *call)
 
     const Effects *effects = effects_of_call(reader->nest->program->summaries, call);
     reader_hazard(reader, effects->flags, call, NULL);
+    reader->nest->may_exit |= (effects->flags & (EFFECT_LEAVES | EFFECT_UNKNOWN)) != 0;
     if (can_enter(reader, call, effects))
         return enter(reader, call, arguments, value);
 

@@ -66,8 +66,10 @@ static Node *integer_after(const Stride *stride, const Polynomial *number, const
     const Type *type = stride->variable->type;
     bool may_wrap = stride->may_wrap || stride->start.may_wrap;
 
-    if (polynomial_is_known(number) && !stride->start.debts &&
-        (!may_wrap || labs(polynomial_content(stride->step, 0)) == 1))
+    bool stays_small = labs(polynomial_content(stride->step, 0)) == 1 &&
+                       (type->size < type_long.size || polynomial_is_constant(stride->step, NULL));
+
+    if (polynomial_is_known(number) && !stride->start.debts && (!may_wrap || stays_small))
         return ir_convert(type, polynomial_code(number));
     Node *moved = ir_binary(OP_MULTIPLY, ir_convert(&type_unsigned_long, polynomial_code(count)),
                             ir_convert(&type_unsigned_long, polynomial_code(stride->step)));
@@ -162,6 +164,9 @@ static const Polynomial *limit_by_division(Reader *reader, const Header *header,
         (condition->operation != OP_LESS && condition->operation != OP_LESS_EQUAL) ||
         reader_distrusts(reader, condition) || ir_has_effects(condition))
         return NULL;
+    each (Variable, variable, header->assigned)
+        if (ir_mentions(condition->child[1], variable))
+            return NULL;
     each (Stride, stride, header->strides) {
         if (condition->child[0]->variable != stride->variable || stride->start.base ||
             polynomial_is_constant(stride->step, NULL))

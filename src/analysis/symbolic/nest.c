@@ -40,6 +40,30 @@ const Induction *loop_induction(const Loop *loop, const Variable *variable)
     return NULL;
 }
 
+bool scope_is_within(const Scope *scope, const Scope *outer)
+{
+    while (scope && scope != outer)
+        scope = scope->parent;
+    return scope == outer;
+}
+
+static bool is_steady(const Test *test)
+{
+    return !test || (test->kind == TEST_NOT_NEGATIVE ? polynomial_is_invariant(test->value)
+                                                     : is_steady(test->left) && is_steady(test->right));
+}
+
+bool scope_is_rectangular(const Scope *scope)
+{
+    for (; scope; scope = scope->parent) {
+        const Loop *loop = scope->loop && scope->loop->scope == scope ? scope->loop : NULL;
+        if (loop ? !polynomial_is_invariant(loop->first) || !polynomial_is_invariant(loop->end)
+                 : !is_steady(scope->test))
+            return false;
+    }
+    return true;
+}
+
 static Node *unhoist(Node *node, void *nest)
 {
     if (node->kind == NODE_CODE)

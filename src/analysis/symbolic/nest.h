@@ -97,6 +97,7 @@ typedef struct {
 typedef struct {
     const Node *site;
     Scope *scope;
+    bool follows_exit; /* a call before it may end the program */
 } Use;
 
 typedef struct {
@@ -153,6 +154,7 @@ typedef struct {
     GHashTable *pieces;    /* Node to Piece */
     GPtrArray *assigned;   /* the outer scalars that the source assigns */
     GPtrArray *live;       /* those of them that are read after it */
+    bool may_exit;         /* a call in it may not return */
     const Node *failure;   /* what stopped the reading; then nothing else is valid */
     const char *complaint; /* and why */
 } Nest;
@@ -169,5 +171,7 @@ Loop *loop_common(Loop *first, Loop *second);
 Loop *loop_at_depth(Loop *loop, int depth);
 int loop_depth(const Loop *loop); /* 0 for NULL */
 const Induction *loop_induction(const Loop *loop, const Variable *variable);
+bool scope_is_within(const Scope *scope, const Scope *outer);
+bool scope_is_rectangular(const Scope *scope); /* no bound or test around it depends on an outer counter */
 
 Symbol *nest_symbol(Nest *nest, Symbol wanted); /* the one symbol that equals `wanted` */

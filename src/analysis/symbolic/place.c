@@ -269,7 +269,7 @@ static Value load_invariant(Reader *reader, const Node *lvalue, const Value *pla
                              polynomial_is_constant(place->number, &offset) && offset >= 0 &&
                              offset + lvalue->type->size <= object->type->size;
     }
-    g_ptr_array_add(invariant->uses, arena_copy(&((Use){lvalue, reader->trials ? NULL : reader->scope})));
+    invariant_use(reader, invariant, lvalue);
     access->invariant = invariant;
     if (invariant->base)
         invariant->base->is_named_by_callee |= reader->callers->len > 0;

@@ -61,6 +61,7 @@ void value_commit(Reader *reader, const Value *value);            /* the nest no
 Value value_invariant(Reader *reader, Node *definition, const char *hint, const Node *site, bool is_safe);
 Value value_of_invariant(Invariant *invariant);
 Invariant *invariant_new(Reader *reader, Node *definition, const char *hint);
+void invariant_use(const Reader *reader, Invariant *invariant, const Node *site);
 void value_expose(const Value *value);
 const Test *value_truth(Reader *reader, Value *value, const Node *site);
 

@@ -157,11 +157,22 @@ static void rename_variable(Node *node, const Variable *old, Variable *fresh)
         rename_variable(child, old, fresh);
 }
 
+/* A length belongs to a type, which the source shares, so its variables cannot be replaced. */
+static bool is_sized_by(const Node *node, const void *variable)
+{
+    for (const Type *type = node->kind == NODE_DEFINITION ? node->variable->type : NULL; type;
+         type = type->element)
+        if (ir_mentions(type->length_code, variable))
+            return true;
+    return false;
+}
+
 static bool move_inwards(const Nest *nest, Node *code, Variable *variable)
 {
     GPtrArray *homes = arena_list();
 
-    if (type_has_variable_size(variable->type) || !lives_in_loops(nest, code, variable, homes))
+    if (type_has_variable_size(variable->type) || ir_find(code, is_sized_by, variable) ||
+        !lives_in_loops(nest, code, variable, homes))
         return false;
     each (Node, body, homes) {
         if (move_inwards(nest, body, variable))
@@ -203,6 +214,75 @@ static bool has_name(const Node *node, const void *name)
     return node->variable && g_strcmp0(node->variable->name, name) == 0;
 }
 
+typedef struct {
+    const Node *block;
+    const Variable *local;
+} Shadow;
+
+static bool is_hidden(const Node *node, const void *data)
+{
+    const Shadow *shadow = data;
+
+    return node->variable != shadow->local && has_name(node, shadow->local->name) &&
+           !ir_defines(shadow->block, node->variable);
+}
+
+static void refuse_shadow(Nest *nest, const Node *declaration)
+{
+    nest->failure = declaration;
+    nest->complaint = "a declaration hides a variable that the loop needs";
+}
+
+/* A closed form can bring a variable into a block that declares another of the same name. */
+static void unhide(Nest *nest, Node *block, const Node *definition)
+{
+    Variable *local = definition->variable;
+
+    if (!ir_find(block, is_hidden, &(Shadow){block, local}))
+        return;
+    if (!ir_is_register(local) || ir_find(block, is_sized_by, local)) {
+        refuse_shadow(nest, definition);
+        return;
+    }
+    Variable *renamed = arena_copy(local);
+    renamed->name = namer_variable(nest->namer, local->name, local->type)->name;
+    renamed->origin = local->origin ? local->origin : local;
+    rename_variable(block, local, renamed);
+}
+
+/* The names of types and enumerators are only in the text. */
+static bool may_hide(const Nest *nest, const Node *block, const Node *declaration)
+{
+    const Span *span = &declaration->span;
+    const char *text =
+        arena_printf("%.*s", (int)(span->end - span->begin), nest->program->unit->text + span->begin);
+    GPtrArray *uses = ir_collect(block, NODE_VARIABLE);
+
+    each (Node, use, uses) {
+        const Variable *variable = use->variable->origin ? use->variable->origin : use->variable;
+        if (variable->name && strstr(text, variable->name) && !ir_mentions(block->origin, variable) &&
+            g_regex_match_simple(arena_printf("\\b\\Q%s\\E\\b", variable->name), text, G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
+
+static void rename_shadows(Nest *nest)
+{
+    GPtrArray *blocks = ir_collect(nest->root->code, NODE_BLOCK);
+
+    each (Node, block, blocks)
+        each_child (child, block) {
+            if (child->kind != NODE_DECLARATION)
+                continue;
+            if (!child->count && may_hide(nest, block, child))
+                refuse_shadow(nest, child);
+            each_child (definition, child)
+                if (definition->kind == NODE_DEFINITION)
+                    unhide(nest, block, definition);
+        }
+}
+
 /* A counter takes its source variable's name where nothing that it would hide is used. */
 static void name_counters(const Nest *nest)
 {
@@ -221,6 +301,7 @@ void tidy_nest(Nest *nest)
     drop_dead_scalars(nest);
     localize_scalars(nest);
     drop_dead_scalars(nest);
+    rename_shadows(nest);
     name_counters(nest);
 
     GPtrArray *before = arena_list();

@@ -205,6 +205,13 @@ Invariant *invariant_new(Reader *reader, Node *definition, const char *hint)
     return invariant;
 }
 
+void invariant_use(const Reader *reader, Invariant *invariant, const Node *site)
+{
+    Use use = {site, reader->trials ? NULL : reader->scope, reader->nest->may_exit};
+
+    g_ptr_array_add(invariant->uses, arena_copy(&use));
+}
+
 Value value_of_invariant(Invariant *invariant)
 {
     Node *use = ir_use(invariant->variable);
@@ -226,6 +233,6 @@ Value value_invariant(Reader *reader, Node *definition, const char *hint, const 
         invariant = invariant_new(reader, definition, hint);
         invariant->is_safe = is_safe;
     }
-    g_ptr_array_add(invariant->uses, arena_copy(&((Use){site, reader->trials ? NULL : reader->scope})));
+    invariant_use(reader, invariant, site);
     return value_of_invariant(invariant);
 }

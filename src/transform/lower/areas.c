@@ -140,7 +140,8 @@ static bool may_coincide(const Region *region, const Overlap *overlap)
                 access->scope->loop != model->scope->loop || !polynomial_is_known(access->offset) ||
                 !polynomial_equal(access->offset, model->offset) ||
                 !polynomial_equal(access->size, model->size) || !is_same_index(access->row, model->row) ||
-                !is_same_index(access->plane, model->plane) || !model->scope->is_exact)
+                !is_same_index(access->plane, model->plane) || !model->scope->is_exact ||
+                !scope_is_within(access->scope, model->scope))
                 return false;
         }
     return true;

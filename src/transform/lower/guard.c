@@ -118,7 +118,6 @@ Node *guard_condition(Lowering *lowering, Node *work)
 void guard_declare_invariants(Lowering *lowering, const Node *code, GPtrArray *statements)
 {
     const GPtrArray *invariants = lowering->nest->invariants;
-    g_autoptr(isl_set) everything = polyhedra_everything();
 
     for (guint index = invariants->len; index-- > 0;) {
         const Invariant *invariant = invariants->pdata[index];
@@ -126,8 +125,7 @@ void guard_declare_invariants(Lowering *lowering, const Node *code, GPtrArray *s
             !ir_mentions(ir_block(statements), invariant->variable))
             continue;
         isl_set *guard = g_hash_table_lookup(lowering->region->graph->guards, invariant);
-        Node *condition = guard ? polyhedra_condition(isl_set_copy(guard), everything) : NULL,
-             *value = invariant->definition;
+        Node *condition = guard ? polyhedra_early_condition(guard) : NULL, *value = invariant->definition;
         if (condition)
             value = ir_conditional(condition, value,
                                    ir_integer(invariant->base ? &type_int : invariant->variable->type, 0));

@@ -148,6 +148,16 @@ static Node *promote_loop(const Promoter *promoter, Node *loop, const GPtrArray 
     return ir_if(ir_substitute(loop->child[LOOP_CONDITION], values), ir_block(loads), NULL);
 }
 
+/* Whether the statement may change a part of the element's address. */
+static bool is_moved_by(const Node *node, const void *statement)
+{
+    if (node->kind == NODE_VARIABLE)
+        return ir_assigns(statement, node->variable);
+    return node->kind == NODE_INDEX && ir_writes_memory(statement) &&
+           (ir_find_kind(node->child[1], NODE_INDEX) || ir_find_kind(node->child[1], NODE_MEMBER) ||
+            ir_find_kind(node->child[1], NODE_DEREFERENCE));
+}
+
 static Node *promote(Node *node, void *promoter)
 {
     GPtrArray *before = arena_list();
@@ -163,6 +173,8 @@ static Node *promote(Node *node, void *promoter)
         Node *promoted = is_innermost_counted(child) ? promote_loop(promoter, child, before) : NULL;
         block = ir_with_child(block, child_index, promoted ? promoted : ir_rewrite(child, promote, promoter));
         find_touches(child, true, false, before);
+        each (Touch, touch, before)
+            touch->is_certain &= !ir_find(touch->lvalue, is_moved_by, child);
     }
     return block;
 }

@@ -153,7 +153,7 @@ Node *team_region(Lowering *lowering, Node *body, Node *work)
     exclude_written(body, excluded);
     each (Variable, variable, lowering->privates) {
         bool is_read_first = ir_is_register(variable) && liveness_usage(body, variable).may_read_first;
-        if (ir_mentions(body, variable))
+        if (ir_mentions(body, variable) && !ir_defines(body, variable))
             g_ptr_array_add(is_read_first ? copied : fresh, variable);
         g_hash_table_add(excluded, variable);
     }

@@ -43,15 +43,30 @@ static bool runs_by_lanes(const Vectorizer *vectorizer, const Node *statement)
            (ir_is_loop(statement) && !is_uniform_loop(vectorizer, statement));
 }
 
+/* Memory that each iteration has for itself, and changes, cannot be one object for all lanes. */
+static bool makes_own_memory(const Vectorizer *vectorizer, const Node *node, const Variable *variable)
+{
+    int writes = 0;
+
+    if (variable->type->kind == TYPE_POINTER && ir_find_kind(node, NODE_CALL))
+        return true;
+    if (node->kind != NODE_DEFINITION || ir_is_register(variable))
+        return false;
+    each (Access, access, vectorizer->lowering->nest->accesses)
+        writes += access->is_write && access->base->variable == variable;
+    return writes > (node->child[0] != NULL);
+}
+
 static void find_varying(Vectorizer *vectorizer, const Node *node, bool is_conditional)
 {
     const Node *target = node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT ? node->child[0]
                          : node->kind == NODE_DEFINITION                           ? node
                                                                                    : NULL;
 
-    if (target && target->variable && (is_conditional || differs(vectorizer, node)))
+    if (target && target->variable &&
+        (is_conditional || differs(vectorizer, node) || makes_own_memory(vectorizer, node, target->variable)))
         g_hash_table_add(vectorizer->varying, target->variable);
-    is_conditional |= node->type              ? differs(vectorizer, node)
+    is_conditional |= node->type || target    ? differs(vectorizer, node)
                       : node->kind == NODE_IF ? differs(vectorizer, node->child[0])
                                               : runs_by_lanes(vectorizer, node);
     each_child (child, node)

@@ -37,7 +37,8 @@ static Reference *find_destination(Graph *graph, const Array *scalar)
 
     if (code->kind != NODE_EVALUATE || code->child[0]->kind != NODE_ASSIGN ||
         code->child[0]->operation != OP_NONE || last->statement->scope != home->scope ||
-        last->access->is_write || first->statement == last->statement)
+        first->statement->scope->loop != home || last->access->is_write ||
+        first->statement == last->statement)
         return NULL;
     each (Reference, store, last->statement->references) {
         const Access *access = store->access;
@@ -67,12 +68,6 @@ static const char *expand_scalar(Region *region, Array *scalar)
     return NULL;
 }
 
-static bool is_rectangular(const Loop *loop)
-{
-    return !loop || (polynomial_is_invariant(loop->first) && polynomial_is_invariant(loop->end) &&
-                     is_rectangular(loop->parent));
-}
-
 static const char *expand_array(Region *region, Array *array)
 {
     Graph *graph = region->graph;
@@ -91,7 +86,8 @@ static const char *expand_array(Region *region, Array *array)
         if (expansion.is_live &&
             (!reference->access->scope->is_exact || !polynomial_is_known(reference->access->offset)))
             return "the array may be read later, and its elements are not known exactly";
-    if (expansion.is_live && !(is_rectangular(home) && kernel_is_written_last(graph, array, home)))
+    if (expansion.is_live &&
+        !(scope_is_rectangular(home->scope) && kernel_is_written_last(graph, array, home)))
         return "the array may be read later, and the last iteration does not write all of it";
     graph_privatize(graph, array, home);
     g_ptr_array_add(region->expansions, arena_copy(&expansion));

@@ -34,6 +34,26 @@ static bool changes_state(const Node *node, const void *inliner)
     return effects->flags & ~EFFECT_SETS_EDOM;
 }
 
+static Node *as_parameter(const Variable *parameter, Node *argument)
+{
+    if (type_has_variable_size(parameter->type)) {
+        /* C requires the two types to agree, and the argument's can be named here. */
+        while (argument->kind == NODE_CAST && argument->is_implicit &&
+               argument->child[0]->type->kind == TYPE_POINTER)
+            argument = argument->child[0];
+        return argument;
+    }
+    return ir_convert(parameter->type, argument);
+}
+
+/* Whether subscripts mean the same in both types, if their lengths agree. */
+static bool have_one_shape(const Type *first, const Type *second)
+{
+    if (!type_has_variable_size(first))
+        return type_equal(type_unqualified(first), type_unqualified(second));
+    return first->kind == second->kind && have_one_shape(first->element, second->element);
+}
+
 /* The callee's body, ready to stand in the region's function; NULL if it cannot. */
 static Node *body_of(const Inliner *inliner, const Node *call)
 {
@@ -51,6 +71,9 @@ static Node *body_of(const Inliner *inliner, const Node *call)
     each (Variable, parameter, callee->parameters) {
         const Type *given = call->child[parameter_index + 1]->type;
         if (given->kind != parameter->type->kind || given->size != parameter->type->size)
+            return NULL;
+        if (type_has_variable_size(parameter->type) &&
+            !have_one_shape(parameter->type, as_parameter(parameter, call->child[parameter_index + 1])->type))
             return NULL;
     }
     Node *body = ir_find_kind(callee->body, NODE_GOTO) ? NULL : ir_move_jumps_last(callee->body, NODE_RETURN);
@@ -82,18 +105,6 @@ static bool is_steady(const Node *argument)
         return is_steady(argument->child[0]);
     return argument->kind == NODE_INTEGER || argument->kind == NODE_FLOAT ||
            (argument->kind == NODE_VARIABLE && ir_is_register(argument->variable));
-}
-
-static Node *as_parameter(const Variable *parameter, Node *argument)
-{
-    if (type_has_variable_size(parameter->type)) {
-        /* C requires the two types to agree, and the argument's can be named here. */
-        while (argument->kind == NODE_CAST && argument->is_implicit &&
-               argument->child[0]->type->kind == TYPE_POINTER)
-            argument = argument->child[0];
-        return argument;
-    }
-    return ir_convert(parameter->type, argument);
 }
 
 static Node *simplify(Node *node, void *data)

@@ -5,11 +5,12 @@
 
 enum { LARGEST_COPY = 32 * 1024 };
 
+/* The graph is built again after this step, so no requirement would outlast it. */
 static Loop *find_home(Graph *graph, const Array *array)
 {
     Loop *home = ((Reference *)array->references->pdata[0])->access->scope->loop;
 
-    while (home && (home->is_in_callee || !kernel_is_written_first(graph, array, home)))
+    while (home && (home->is_in_callee || !kernel_is_always_written_first(graph, array, home)))
         home = home->parent;
     return home;
 }

@@ -5,8 +5,10 @@ static const char *apply(Region *region, const StepCall *call)
 {
     each (char, name, call->operands) {
         const Loop *loop = region_loop(region, name);
-        if (!loop || !loop->end)
+        if (!loop)
             return step_no_loop(name);
+        if (!loop->end)
+            return arena_printf("the iterations of '%s' are not known when it starts", name);
         g_ptr_array_add(region->minima, arena_copy(&((Minimum){loop, step_number(call, "trips", 1)})));
     }
     return NULL;

@@ -1,5 +1,7 @@
 #include "transform/steps/step.h"
 
+#include "ir/jumps.h"
+
 #include <string.h>
 
 #include "ir/walk.h"
@@ -33,6 +35,8 @@ const char *step_start_schedule(Region *region)
 
     if (reason)
         return reason;
+    if (ir_find_exit(region->graph->nest->root->code->child[LOOP_BODY], JUMP_CONTINUE))
+        return "a `continue` ties the statements to their loop";
     region->is_substituted = true;
     region->schedule = schedule_new(region->graph, region->expansions);
     return region->schedule ? schedule_verify(region->schedule)
