@@ -230,6 +230,10 @@ void requirements_verify_values(Graph *graph, GHashTable *distrusted)
         if (!invariant->is_safe)
             guard_invariant(graph, invariant, distrusted);
 
+    /* Only what isl has seen is tested for its size, and a bound plus one must not overflow. */
+    each (Loop, loop, graph->nest->loops)
+        if (loop->end)
+            isl_pw_aff_free(polyhedra_value(graph->nest, loop->end, loop->depth));
     g_autoptr(GPtrArray) met = g_ptr_array_new();
     each (Obligation, obligation, obligations) {
         bool is_met = false;

@@ -398,6 +398,9 @@ Value arithmetic_select(Reader *reader, const Node *node, Value condition, Value
             const Polynomial *least = value_minimum(reader, polynomial_scale(then.number, sign),
                                                     polynomial_scale(otherwise.number, sign));
             then.debts = debts_join(then.debts, condition.debts);
+            /* A maximum negates its operands, so their size must be tested. */
+            if (least && sign < 0 && node->type->size == type_long.size)
+                value_owe(reader, &then, least, &type_long, node);
             return with_number(value, polynomial_scale(least, sign), false, &then, &otherwise);
         }
     }

@@ -271,6 +271,10 @@ static void rename_shadows(Nest *nest)
 {
     GPtrArray *blocks = ir_collect(nest->root->code, NODE_BLOCK);
 
+    /* The first clause may be printed from the user's text, with its names. */
+    each (Node, definition, ir_collect(nest->source->child[LOOP_START], NODE_DEFINITION))
+        if (ir_find(nest->root->code, is_hidden, &(Shadow){nest->root->code, definition->variable}))
+            refuse_shadow(nest, definition);
     each (Node, block, blocks)
         each_child (child, block) {
             if (child->kind != NODE_DECLARATION)

@@ -59,6 +59,10 @@ static const char *expand_scalar(Region *region, Array *scalar)
 
     if (type_has_variable_size(scalar->base->variable->type))
         return "a pointer to a variable-length array cannot be expanded";
+    each (Reference, reference, scalar->references)
+        each (Node, definition, ir_collect(reference->statement->code, NODE_DEFINITION))
+            if (type_has_variable_size(definition->variable->type))
+                return "it may give an array its length";
     Reference *destination = scalar->references->len > 1 ? find_destination(region->graph, scalar) : NULL;
     if (destination) {
         expansion.destination = destination->access->closed;
@@ -66,6 +70,14 @@ static const char *expand_scalar(Region *region, Array *scalar)
     }
     g_ptr_array_add(region->expansions, arena_copy(&expansion));
     return NULL;
+}
+
+/* A live array is copied over its extent, which for a triangle of `t[i * n + j]` reaches beyond the array. */
+static bool has_exact_extent(const Access *access)
+{
+    return access->scope->is_exact && polynomial_is_known(access->offset) &&
+           (access->base->kind == BASE_OBJECT || polynomial_is_affine(access->offset) ||
+            scope_is_rectangular(access->scope));
 }
 
 static const char *expand_array(Region *region, Array *array)
@@ -83,8 +95,7 @@ static const char *expand_array(Region *region, Array *array)
 
     Expansion expansion = {array, home, NULL, kernel_is_live(graph, array)};
     each (Reference, reference, array->references)
-        if (expansion.is_live &&
-            (!reference->access->scope->is_exact || !polynomial_is_known(reference->access->offset)))
+        if (expansion.is_live && !has_exact_extent(reference->access))
             return "the array may be read later, and its elements are not known exactly";
     if (expansion.is_live &&
         !(scope_is_rectangular(home->scope) && kernel_is_written_last(graph, array, home)))

@@ -54,6 +54,22 @@ APART void length_in_outer_scalar(void)
     }
 }
 
+APART void bound_at_long_max(long m)
+{
+    for (int i = 0; i < N; i++) {
+        double s = 0;
+        for (long j = 0; j <= m && j < 4; j++)
+            s = s * 2 + i;
+        a[i] = s;
+    }
+}
+
+APART void maximum_of_long_min(long m)
+{
+    for (int i = 0; i < N; i++)
+        a[i] = b[m > 3 ? m : 3];
+}
+
 int main(void)
 {
     fill();
@@ -73,6 +89,18 @@ int main(void)
     show();
     fill();
     length_in_outer_scalar();
+    show();
+    fill();
+    {
+        volatile long z = 9223372036854775807L;
+        bound_at_long_max(z);
+    }
+    show();
+    fill();
+    {
+        volatile long z = -9223372036854775807L - 1;
+        maximum_of_long_min(z);
+    }
     show();
     return 0;
 }

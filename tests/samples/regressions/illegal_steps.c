@@ -63,6 +63,28 @@ APART void continues(int t)
     }
 }
 
+APART void length_expanded(void)
+{
+    for (int i = 0; i < N; i++) {
+        int m = x[i] + 1;
+        double t[m];
+        t[0] = 1;
+        a[i] = sizeof t + t[0];
+    }
+}
+
+APART void triangle_copied(double *t, int n)
+{
+    for (int i = 0; i < N; i++) {
+        for (int p = 0; p < n; p++)
+            for (int q = 0; q < n - p; q++)
+                t[p * n + q] = i + q;
+        for (int p = 0; p < n; p++)
+            for (int q = 0; q < n - p; q++)
+                a[i] += t[p * n + q];
+    }
+}
+
 int main(void)
 {
     fill();
@@ -80,6 +102,16 @@ int main(void)
     show();
     fill();
     continues(1);
+    show();
+    fill();
+    length_expanded();
+    show();
+    fill();
+    {
+        double *t = calloc(7 * 8 + 1, 8);
+        triangle_copied(t, 8);
+        free(t);
+    }
     show();
     return 0;
 }

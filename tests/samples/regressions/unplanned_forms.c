@@ -52,6 +52,12 @@ APART void hidden_by_enumerator(int n)
     }
 }
 
+APART void hidden_by_first_clause(int n)
+{
+    for (int i = 0, n2 = n, n = 1; i < n2; i++)
+        a[i] = n;
+}
+
 static void need(int *p)
 {
     if (!p) {
@@ -87,6 +93,9 @@ int main(void)
     show();
     fill();
     hidden_by_enumerator(3);
+    show();
+    fill();
+    hidden_by_first_clause(9);
     show();
     fill();
     {
