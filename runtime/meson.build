@@ -3,7 +3,7 @@ runtime_parts = files('base.h', 'macros.h', 'system.h', 'waiting.h', 'account.h'
   'stacks.h', 'arithmetic.h', 'memory.h', 'overlap.h', 'rows.h', 'vector.h', 'roots.h', 'rounding.h',
   'scatter.h', 'turns.h', 'distinct.h')
 runtime_parts += files('premises.h',
-  'pipes.h', 'stages.h', 'streams.h', 'tasks.h')
+  'pipes.h', 'stages.h', 'streams.h', 'tasks.h', 'recursion.h')
 
 runtime_text = custom_target(input: runtime_parts, output: 'parts.inc',
   command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'])

@@ -1,10 +1,11 @@
-"""Independent statements run as tasks, and their illegal twins do not."""
+"""Independent statements and recursive calls run as tasks, and their illegal twins do not."""
 import re
 
 import pytest
-from harness import CLANG, GCC, HEDDLE, ROOT, TESTS, compare, explain, heddle, must
+from harness import CLANG, GCC, HEDDLE, ROOT, TESTS, compare, explain, heddle, is_threaded, must
 
 RUNS = TESTS / "samples/tasks/runs.c"
+RECURSION = TESTS / "samples/tasks/recursion.c"
 
 
 def tasks_of(source, *flags, **options):
@@ -22,9 +23,15 @@ def test_only_independent_statements_become_tasks():
     assert functions_with_tasks(RUNS, force=True) <= free
 
 
+def test_only_independent_recursion_becomes_tasks():
+    free = set(re.findall(r"static \w+ (free_\w+)", RECURSION.read_text()))
+    assert functions_with_tasks(RECURSION) == free
+
+
+@pytest.mark.parametrize("sample", [RUNS, RECURSION])
 @pytest.mark.parametrize("compiler", [GCC, CLANG])
-def test_runs_behave_as_before(compiler, tmp_path):
-    assert compare(RUNS, tmp_path, compiler=compiler, races=compiler == CLANG) == (True, True)
+def test_tasks_behave_as_before(sample, compiler, tmp_path):
+    assert compare(sample, tmp_path, compiler=compiler, races=compiler == CLANG) == (True, True)
 
 
 def test_four_passes_are_four_tasks():
@@ -39,7 +46,7 @@ def test_small_statements_stay_as_written(tmp_path):
     assert not tasks_of(source)
 
 
-@pytest.mark.parametrize("sample", [RUNS])
+@pytest.mark.parametrize("sample", [RUNS, RECURSION])
 def test_emitted_source_and_its_plan(sample, tmp_path):
     source, plan, emitted = tmp_path / "crlf.c", tmp_path / "heddle.plan", tmp_path / "emitted.c"
     source.write_bytes(sample.read_bytes().replace(b"\n", b"\r\n"))
@@ -66,3 +73,13 @@ def test_a_plan_is_not_trusted(region, step, reason, tmp_path):
     outcome = heddle("emit", source, f"--plan={plan}")
     assert reason in outcome.stderr
     assert "omp parallel" not in outcome.stdout
+
+
+@pytest.mark.parametrize("sample", [RUNS, RECURSION])
+@pytest.mark.parametrize("compiler", [GCC, CLANG])
+def test_objects_link_without_openmp(sample, compiler, tmp_path):
+    must(HEDDLE, "cc", "-O2", "-c", sample, "-o", tmp_path / "tasks.o", env={"HEDDLE_CC": compiler})
+    assert is_threaded(tmp_path / "tasks.o")
+    must(compiler, tmp_path / "tasks.o", "-lm", "-o", tmp_path / "plain")
+    must(compiler, "-O2", sample, "-lm", "-o", tmp_path / "sequential")
+    assert must(tmp_path / "plain") == must(tmp_path / "sequential")

@@ -50,10 +50,12 @@ static GPtrArray *collect_edits(const Decision *decision)
     GPtrArray *edits = arena_list();
 
     each (const Account, account, decision->accounts) {
-        Edit edit = {account->function, account->original, account->action, account->replacement};
+        Edit edit = {account->function, account->original, account->action, account->replacement, NULL};
 
         if (edit.replacement)
             g_ptr_array_add(edits, arena_copy(&edit));
+        each (const Node, name, account->renamed)
+            g_ptr_array_add(edits, arena_copy(&((Edit){.original = name, .name = account->new_name})));
     }
     return edits;
 }

@@ -332,7 +332,13 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose
     each (Edit, edit, in_order) {
         g_assert((edit->original->span.is_exact || edit->original->span.crosses_branches) &&
                  edit->original->span.begin >= done);
-        write_edit(&emitter, edit, keep_inlinable(&emitter, edit->function, done));
+        if (edit->name) {
+            copy_source(&emitter, done, edit->original->span.begin);
+            g_string_append(emitter.text, edit->name);
+        } else {
+            bool is_inside = edit->original->span.begin < edit->function->body->span.end;
+            write_edit(&emitter, edit, is_inside ? keep_inlinable(&emitter, edit->function, done) : done);
+        }
         done = edit->original->span.end;
     }
     copy_source(&emitter, done, unit->length);

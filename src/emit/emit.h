@@ -9,6 +9,7 @@ typedef struct {
                           /* or a new block that holds and spans a run of statements of one block */
     const char *comment;  /* one line on what was done */
     Node *replacement;    /* code that has the node `original` in it exactly once, as the fallback */
+    const char *name;     /* if set, `original` is a name, and this one takes its place; the rest is unused */
 } Edit;
 
 /* In a replacement, a NODE_TEXT of this text stands for `CONDITION && `, where the condition holds while

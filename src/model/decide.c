@@ -6,6 +6,7 @@
 #include "model/charts.h"
 #include "model/loops.h"
 #include "model/nesting.h"
+#include "model/recursion.h"
 #include "model/tasks.h"
 
 typedef struct {
@@ -170,11 +171,25 @@ static const Account *enclosing_region(const Decider *decider, const Site *site)
     return NULL;
 }
 
+Account *decide_new_account(const Function *function, const Node *start, const char *name)
+{
+    return arena_copy(&((Account){function, start, name, NULL, VERDICT_SEQUENTIAL, "sequential", arena_list(),
+                                  arena_list(), .obstacles = arena_list()}));
+}
+
+void decide_add_account(Decision *decision, Account *account)
+{
+    guint place = decision->accounts->len;
+
+    while (place &&
+           ((Account *)decision->accounts->pdata[place - 1])->loop->span.begin >= account->loop->span.begin)
+        place--;
+    g_ptr_array_insert(decision->accounts, (int)place, account);
+}
+
 static void decide_site(Decider *decider, const Site *site)
 {
-    Account *account =
-        arena_copy(&((Account){site->function, site->loop, site->name, NULL, VERDICT_SEQUENTIAL, "sequential",
-                               arena_list(), arena_list(), .obstacles = arena_list()}));
+    Account *account = decide_new_account(site->function, site->loop, site->name);
     const Account *outer = enclosing_region(decider, site);
     const PlanRegion *planned = decide_find_region(decider->request, decider->program.unit, site->name);
     bool has_steps = planned && planned->steps->len;
@@ -243,6 +258,7 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
     if (!request->plan && !request->is_forced)
         nesting_drop_idle_regions(unit, decider.decision->accounts);
     tasks_decide(&decider.program, request, decider.decision);
+    recursion_decide(&decider.program, request, decider.decision);
     polyhedra_stop();
     record_plan(&decider);
     return decider.decision;

@@ -47,7 +47,9 @@ typedef struct {
     /* For the loop that starts a changed region, and NULL for others. */
     const Node *original; /* the statement that `replacement` stands for */
     Node *replacement;
-    GPtrArray *stages; /* of strings, for a pipeline */
+    GPtrArray *stages;  /* of strings, for a pipeline */
+    GPtrArray *renamed; /* of Node: names of a function that give way to `new_name`; may be NULL */
+    const char *new_name;
 } Account;
 
 typedef struct {
@@ -58,6 +60,10 @@ typedef struct {
 } Decision;
 
 Decision *decide_unit(const Unit *unit, const DecideRequest *request);
+
+/* For a region that is no loop: a sequential account, and putting it in its place among the others. */
+Account *decide_new_account(const Function *function, const Node *start, const char *name);
+void decide_add_account(Decision *decision, Account *account);
 
 /* The region of the request's plan that has this name, or NULL; and a complaint about one of its lines. */
 const PlanRegion *decide_find_region(const DecideRequest *request, const Unit *unit, const char *name);

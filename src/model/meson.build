@@ -8,6 +8,7 @@ sources += files(
   'nesting.c',
   'pipeline.c',
   'planner.c',
+  'recursion.c',
   'restructure.c',
   'strides.c',
   'tasks.c',

@@ -125,15 +125,10 @@ static Node *span_run(const GPtrArray *statements)
 
 static Account *add_account(const Finder *finder, const Node *statement)
 {
-    Account *account = arena_copy(&(
-        (Account){finder->function, statement, g_hash_table_lookup(finder->names, statement), NULL,
-                  VERDICT_SEQUENTIAL, "sequential", arena_list(), arena_list(), .obstacles = arena_list()}));
-    GPtrArray *accounts = finder->decision->accounts;
-    guint place = accounts->len;
+    Account *account =
+        decide_new_account(finder->function, statement, g_hash_table_lookup(finder->names, statement));
 
-    while (place && ((Account *)accounts->pdata[place - 1])->loop->span.begin >= statement->span.begin)
-        place--;
-    g_ptr_array_insert(accounts, (int)place, account);
+    decide_add_account(finder->decision, account);
     return account;
 }
 

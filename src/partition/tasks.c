@@ -21,13 +21,13 @@ static bool binds(const Node *node, const void *program)
            effects_of_call(((const Program *)program)->summaries, node)->flags & BINDING;
 }
 
-static bool can_assign(const Type *type)
+bool tasks_can_assign(const Type *type)
 {
     if (type->kind == TYPE_RECORD)
         each (Field, field, type->record->fields)
-            if (field->type->is_const || !can_assign(field->type))
+            if (field->type->is_const || !tasks_can_assign(field->type))
                 return false;
-    return type->kind == TYPE_ARRAY ? !type->element->is_const && can_assign(type->element)
+    return type->kind == TYPE_ARRAY ? !type->element->is_const && tasks_can_assign(type->element)
                                     : type->kind != TYPE_OTHER && !type->is_volatile;
 }
 
@@ -39,7 +39,7 @@ static bool can_declare_later(const Unit *unit, const Node *declaration)
     each_child (definition, declaration) {
         const Variable *variable = definition->variable;
         if (definition->kind != NODE_DEFINITION || !definition->child[0] || variable->is_address_taken ||
-            variable->is_irregular || variable->type->kind == TYPE_ARRAY || !can_assign(variable->type))
+            variable->is_irregular || variable->type->kind == TYPE_ARRAY || !tasks_can_assign(variable->type))
             return false;
     }
     return declaration->count && !unit->dialect.is_c89 && !ir_find_kind(declaration, NODE_LIST) &&

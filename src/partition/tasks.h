@@ -29,6 +29,8 @@ typedef struct {
 /* Why a statement cannot be part of any task, as far as its own text tells; NULL if it may. */
 const char *tasks_refuse_statement(const Program *program, const Node *statement);
 
+bool tasks_can_assign(const Type *type); /* a value of it can pass through a new variable */
+
 /* The loop whose graph describes these consecutive statements of one block. */
 Node *tasks_as_loop(const Unit *unit, const GPtrArray *statements);
 

@@ -13,6 +13,7 @@ sources += files(
   'lower/pipeline_stage.c',
   'lower/plain.c',
   'lower/promote.c',
+  'lower/recursion.c',
   'lower/register_tile.c',
   'lower/scan.c',
   'lower/scan_points.c',

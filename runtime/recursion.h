@@ -1,0 +1,205 @@
+/* Divide and conquer, for functions that only read. A copy of the function hands its calls of itself to
+ * heddle_fork(), and below a cut-off the original runs.
+ *
+ * Nobody knows a call's size beforehand. So one thread goes down through the first call of each fork, and
+ * only where that call took long do the others get a team. Its threads take the oldest waiting call. */
+#pragma once
+
+#include "stacks.h"
+#include "team.h"
+
+enum {
+    HEDDLE_DEEPEST_FORK = 96,
+    HEDDLE_WIDE_FORKS = 3,     /* the levels at which a short first call says nothing about the others */
+    HEDDLE_LONE_FORKS = 512,   /* the most that one thread makes for one call from outside */
+    HEDDLE_LONG_CALL = 200000, /* nanoseconds */
+    HEDDLE_CALLS_PER_THREAD = 128,
+    HEDDLE_OFFERS = 4096,
+    HEDDLE_SHORT_CALLS = 64, /* after so many short calls in a row, only one is tried in every */
+    HEDDLE_CALL_SAMPLE = 4096
+};
+
+typedef struct heddle_call heddle_call;
+
+/* The calls that wait for a thread. Whoever takes one out of its place runs it. */
+typedef struct {
+    heddle_gauge heddle_events; /* rises with each offer and each answer */
+    long heddle_offered, heddle_oldest;
+    int heddle_is_closed;
+    heddle_call *heddle_offers[HEDDLE_OFFERS];
+} heddle_market;
+
+/* The start of a record that also holds the arguments and the result. */
+struct heddle_call {
+    void (*heddle_run)(heddle_call *);
+    int heddle_splits; /* it runs the copy, not the original */
+    int heddle_depth, heddle_is_done;
+    int *heddle_fuel;             /* without a team: the forks that are left */
+    heddle_market *heddle_shared; /* with one; then also */
+    heddle_member *heddle_runner;
+    long heddle_parts; /* how many calls this one may become */
+};
+
+HEDDLE_INLINE heddle_call *heddle_nth_call(void *heddle_calls, unsigned long heddle_bytes, int heddle_index)
+{
+    return (heddle_call *)(void *)((char *)heddle_calls + heddle_bytes * (unsigned long)heddle_index);
+}
+
+HEDDLE_INLINE void heddle_announce(heddle_market *heddle_shared)
+{
+    __atomic_fetch_add(&heddle_shared->heddle_events.heddle_level, 1, __ATOMIC_SEQ_CST);
+    heddle_wake(&heddle_shared->heddle_events);
+}
+
+HEDDLE_INLINE int heddle_take_offer(heddle_market *heddle_shared, long heddle_place,
+                                    heddle_member *heddle_self)
+{
+    heddle_call *heddle_taken =
+        __atomic_exchange_n(&heddle_shared->heddle_offers[heddle_place], (heddle_call *)0, __ATOMIC_ACQUIRE);
+
+    if (!heddle_taken)
+        return 0;
+    heddle_taken->heddle_runner = heddle_self;
+    heddle_taken->heddle_run(heddle_taken);
+    __atomic_store_n(&heddle_taken->heddle_is_done, 1, __ATOMIC_RELEASE);
+    heddle_announce(heddle_shared);
+    return 1;
+}
+
+/* Runs other calls until the flag is set. An offer that is passed over is run by the thread that made it. */
+HEDDLE_CALLED void heddle_help_until(heddle_market *heddle_shared, const int *heddle_flag,
+                                     heddle_member *heddle_self)
+{
+    for (;;) {
+        long heddle_seen = heddle_read(&heddle_shared->heddle_events);
+        long heddle_place = HEDDLE_LOAD(heddle_shared->heddle_oldest);
+
+        if (__atomic_load_n(heddle_flag, __ATOMIC_ACQUIRE))
+            return;
+        if (heddle_place >= HEDDLE_OFFERS || heddle_place >= HEDDLE_LOAD(heddle_shared->heddle_offered))
+            heddle_wait(&heddle_self->heddle_watch, &heddle_shared->heddle_events, heddle_seen + 1);
+        else if (HEDDLE_SWAP_IF(heddle_shared->heddle_oldest, heddle_place, heddle_place + 1))
+            heddle_take_offer(heddle_shared, heddle_place, heddle_self);
+    }
+}
+
+HEDDLE_CALLED void heddle_fork_in_team(const heddle_call *heddle_caller, void *heddle_calls,
+                                       unsigned long heddle_bytes, int heddle_count)
+{
+    heddle_market *heddle_shared = heddle_caller->heddle_shared;
+    long heddle_first = __atomic_fetch_add(&heddle_shared->heddle_offered, heddle_count, __ATOMIC_RELAXED);
+    int heddle_index, heddle_has_room = heddle_first + heddle_count <= HEDDLE_OFFERS;
+
+    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
+        heddle_call *heddle_one = heddle_nth_call(heddle_calls, heddle_bytes, heddle_index);
+
+        *heddle_one = *heddle_caller;
+        heddle_one->heddle_parts /= heddle_count;
+        heddle_one->heddle_splits = heddle_has_room && heddle_one->heddle_parts > 1 &&
+                                    ++heddle_one->heddle_depth < HEDDLE_DEEPEST_FORK;
+        if (heddle_has_room && heddle_index)
+            __atomic_store_n(&heddle_shared->heddle_offers[heddle_first + heddle_index], heddle_one,
+                             __ATOMIC_RELEASE);
+    }
+    heddle_announce(heddle_shared);
+    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
+        if (heddle_has_room && heddle_index)
+            heddle_take_offer(heddle_shared, heddle_first + heddle_index, heddle_caller->heddle_runner);
+        else
+            heddle_caller->heddle_run(heddle_nth_call(heddle_calls, heddle_bytes, heddle_index));
+    }
+    for (heddle_index = 1; heddle_has_room && heddle_index < heddle_count; heddle_index++)
+        heddle_help_until(heddle_shared,
+                          &heddle_nth_call(heddle_calls, heddle_bytes, heddle_index)->heddle_is_done,
+                          heddle_caller->heddle_runner);
+}
+
+/* Returns whether it has run the calls. */
+HEDDLE_CALLED int heddle_open_market(const heddle_call *heddle_caller, void *heddle_calls,
+                                     unsigned long heddle_bytes, int heddle_count, double heddle_work)
+{
+    heddle_market heddle_shared;
+    heddle_team heddle_crew;
+
+    if (!heddle_pays(heddle_work) || !heddle_deep_stacks())
+        return 0;
+    __builtin_memset(&heddle_shared, 0, sizeof heddle_shared);
+    heddle_open(&heddle_crew, heddle_work);
+#pragma omp parallel
+    {
+        heddle_member *heddle_self = heddle_join(&heddle_crew);
+
+        if (heddle_self->heddle_thread) {
+            heddle_help_until(&heddle_shared, &heddle_shared.heddle_is_closed, heddle_self);
+        } else {
+            heddle_call heddle_root = *heddle_caller;
+            long heddle_parts = (long)HEDDLE_CALLS_PER_THREAD * heddle_self->heddle_size;
+
+            heddle_root.heddle_shared = &heddle_shared;
+            heddle_root.heddle_runner = heddle_self;
+            heddle_root.heddle_parts = heddle_parts < HEDDLE_OFFERS / 2 ? heddle_parts : HEDDLE_OFFERS / 2;
+            heddle_root.heddle_depth = 0;
+            heddle_fork_in_team(&heddle_root, heddle_calls, heddle_bytes, heddle_count);
+            __atomic_store_n(&heddle_shared.heddle_is_closed, 1, __ATOMIC_RELEASE);
+            heddle_announce(&heddle_shared);
+        }
+        heddle_depart(heddle_self);
+    }
+    heddle_close(&heddle_crew);
+    return 1;
+}
+
+/* Runs an array of calls that do not depend on each other. */
+HEDDLE_CALLED void heddle_fork(const heddle_call *heddle_caller, void *heddle_calls,
+                               unsigned long heddle_bytes, int heddle_count)
+{
+    long heddle_start;
+    int heddle_index;
+
+    if (heddle_caller->heddle_shared) {
+        heddle_fork_in_team(heddle_caller, heddle_calls, heddle_bytes, heddle_count);
+        return;
+    }
+    heddle_start = heddle_read_clock(HEDDLE_WALL_CLOCK);
+    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
+        heddle_call *heddle_one = heddle_nth_call(heddle_calls, heddle_bytes, heddle_index);
+        long heddle_spent = heddle_index ? heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start : 0;
+
+        if (heddle_spent >= HEDDLE_LONG_CALL &&
+            heddle_open_market(heddle_caller, heddle_one, heddle_bytes, heddle_count - heddle_index,
+                               (double)heddle_spent * (double)HEDDLE_CYCLES_PER_NANOSECOND))
+            return;
+        *heddle_one = *heddle_caller;
+        heddle_one->heddle_splits = (!heddle_index || heddle_one->heddle_depth < HEDDLE_WIDE_FORKS) &&
+                                    ++heddle_one->heddle_depth < HEDDLE_DEEPEST_FORK &&
+                                    --*heddle_one->heddle_fuel > 0;
+        heddle_one->heddle_run(heddle_one);
+    }
+}
+
+/* Whether to go through heddle_recurse(). The count is of the short calls since the last long one. */
+HEDDLE_WRAPPER int heddle_tries(unsigned long *heddle_short_calls)
+{
+    unsigned long heddle_count = ++*heddle_short_calls;
+
+    return __builtin_expect(heddle_count <= HEDDLE_SHORT_CALLS || heddle_count % HEDDLE_CALL_SAMPLE == 0,
+                            0) &&
+           heddle_available();
+}
+
+/* Runs a call from outside. A forced one gets a team at once. */
+HEDDLE_CALLED void heddle_recurse(heddle_call *heddle_one, void (*heddle_run)(heddle_call *),
+                                  unsigned long *heddle_short_calls, int heddle_is_forced)
+{
+    long heddle_start = heddle_read_clock(HEDDLE_WALL_CLOCK);
+    int heddle_fuel = HEDDLE_LONE_FORKS;
+    heddle_call heddle_root;
+
+    __builtin_memset(&heddle_root, 0, sizeof heddle_root);
+    heddle_root.heddle_run = heddle_run;
+    heddle_root.heddle_fuel = &heddle_fuel;
+    if (!heddle_is_forced || !heddle_open_market(&heddle_root, heddle_one, 0, 1, HEDDLE_FORCED))
+        heddle_fork(&heddle_root, heddle_one, 0, 1);
+    if (!heddle_is_forced && heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start >= HEDDLE_LONG_CALL)
+        *heddle_short_calls = 0;
+}
