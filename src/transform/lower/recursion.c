@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/print.h"
+#include "ir/print_scan.h"
 #include "ir/walk.h"
 #include "partition/tasks.h"
 
@@ -233,9 +234,23 @@ static bool resists_copying(const Node *node, const void *function)
            (node->kind == NODE_STRING && strstr(node->text, ((const Function *)function)->name));
 }
 
-static const char *refuse_function(const Function *function)
+/* The IR does not show all uses of these, as in `sizeof __func__`. */
+static bool knows_own_name(const Unit *unit, Span body)
 {
-    if (function->is_off || function->is_irregular || function->is_replaceable || function->is_variadic ||
+    static const char *const names[] = {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__",
+                                        "__builtin_FUNCTION"};
+    GHashTable *words = scan_expanded_words(unit, body.begin, body.end);
+
+    for (size_t index = 0; index < G_N_ELEMENTS(names); index++)
+        if (g_hash_table_contains(words, names[index]))
+            return true;
+    return false;
+}
+
+static const char *refuse_function(const Unit *unit, const Function *function)
+{
+    if (unit->dialect.is_c89 || knows_own_name(unit, function->body->span) || function->is_off ||
+        function->is_irregular || function->is_replaceable || function->is_variadic ||
         !function->parameters->len || !function->body->span.is_copyable ||
         ir_find(function->body, resists_copying, function))
         return "the function cannot be copied";
@@ -308,7 +323,7 @@ Recursion *lower_recursion(const Program *program, const Function *function, Nod
     Copier copier = {program, function, namer_new(program->unit), .declarations = arena_list()};
     const Type *result = type_unqualified(function->type->element);
 
-    if ((*reason = program->unit->dialect.is_c89 ? "C89 is not supported" : refuse_function(function)))
+    if ((*reason = refuse_function(program->unit, function)))
         return NULL;
     copier.record = fresh_name(&copier, arena_printf("%s_call", function->name));
     copier.caller = fresh_name(&copier, "caller");

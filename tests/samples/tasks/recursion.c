@@ -139,6 +139,11 @@ static int bound_by_output(int n)
     return first + second;
 }
 
+static long bound_by_name(int n)
+{
+    return n < 2 ? (long)sizeof __func__ : bound_by_name(n - 1) + bound_by_name(n - 2);
+}
+
 int main(int argc, char **argv)
 {
     int n = argc > 1 ? atoi(argv[1]) : 30;
@@ -159,6 +164,7 @@ int main(int argc, char **argv)
     printf("%ld %ld %ld\n", bound_by_count(20), bound_by_memo(50), bound_by_result(20, 0));
     printf("%ld %ld %ld\n", visits, bound_by_argument(20), bound_by_local(20, &start));
     printf("%d\n", bound_by_shortcut(nodes) + bound_by_output(6));
+    printf("%ld\n", bound_by_name(12));
     double logs = bound_by_errno(15);
     printf("%a %d\n", logs, errno);
     return 0;
