@@ -10,9 +10,10 @@
 
 enum {
     HEDDLE_DEEPEST_FORK = 96,
-    HEDDLE_WIDE_FORKS = 3,     /* the levels at which a short first call says nothing about the others */
-    HEDDLE_LONE_FORKS = 512,   /* the most that one thread makes for one call from outside */
-    HEDDLE_LONG_CALL = 200000, /* nanoseconds */
+    HEDDLE_WIDE_FORKS = 3,        /* the levels at which a short first call says nothing about the others */
+    HEDDLE_LONE_FORKS = 512,      /* the most that one thread makes for one call from outside */
+    HEDDLE_LONG_CALL = 200000,    /* nanoseconds */
+    HEDDLE_PAYING_CALL = 2000000, /* a shorter call from outside hardly repays its measuring */
     HEDDLE_CALLS_PER_THREAD = 128,
     HEDDLE_OFFERS = 4096,
     HEDDLE_SHORT_CALLS = 64, /* after so many short calls in a row, only one is tried in every */
@@ -200,6 +201,6 @@ HEDDLE_CALLED void heddle_recurse(heddle_call *heddle_one, void (*heddle_run)(he
     heddle_root.heddle_fuel = &heddle_fuel;
     if (!heddle_is_forced || !heddle_open_market(&heddle_root, heddle_one, 0, 1, HEDDLE_FORCED))
         heddle_fork(&heddle_root, heddle_one, 0, 1);
-    if (!heddle_is_forced && heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start >= HEDDLE_LONG_CALL)
+    if (!heddle_is_forced && heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start >= HEDDLE_PAYING_CALL)
         *heddle_short_calls = 0;
 }
