@@ -174,7 +174,7 @@ HEDDLE_CALLED int heddle_choose_size(double heddle_work)
 }
 
 /* A million tiny forced regions would take minutes on more threads than processors. */
-HEDDLE_INLINE int heddle_takes_forced_turn(void)
+HEDDLE_WRAPPER int heddle_takes_forced_turn(void)
 {
     unsigned long heddle_count = __atomic_add_fetch(&heddle_state.heddle_forced_regions, 1, __ATOMIC_RELAXED);
 
@@ -232,9 +232,6 @@ HEDDLE_INLINE void heddle_hire(heddle_team *heddle_crew, int heddle_size)
 HEDDLE_CALLED void heddle_open(heddle_team *heddle_crew, double heddle_work)
 {
     int heddle_size = heddle_choose_size(heddle_work), heddle_vacant = 0;
-
-    if (heddle_work >= HEDDLE_FORCED && !heddle_takes_forced_turn())
-        heddle_size = 1;
 
     heddle_crew->heddle_saved_errno = *heddle_errno_location();
     heddle_crew->heddle_floats = heddle_get_floats();

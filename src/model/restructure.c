@@ -89,9 +89,9 @@ bool restructure_may_pay(const Region *region)
 }
 
 /* The temporaries that hold a promising statement in its outer loops. */
-static void expand_temporaries(Planning *planning)
+static const Region *expand_temporaries(const Region *region)
 {
-    Graph *graph = planning->region->graph;
+    Graph *graph = region->graph;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) names = g_string_new(NULL);
 
@@ -109,7 +109,8 @@ static void expand_temporaries(Planning *planning)
             g_string_append_printf(names, " %s", base->variable->name);
     }
     if (names->len)
-        planner_try(&planning->region, "expand%s", names->str);
+        planner_try(&region, "expand%s", names->str);
+    return region;
 }
 
 static bool is_uneven(const Band *loop)
@@ -456,10 +457,24 @@ static bool recurs_through_array(Graph *graph)
     return true;
 }
 
-const Region *restructure(const Region *region, bool is_independent)
+static const Region *reorder(const Region *region, bool is_independent)
 {
     g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
     Planning planning = {region, settled, false};
+
+    if (!region->schedule && !planner_try(&planning.region, "order"))
+        return NULL;
+    if (!band_leaves(planning.region->schedule->root)->len)
+        return NULL;
+    if (!is_independent && region->graph->nest->loops->len > 1)
+        reschedule(&planning);
+    plan_all(&planning);
+    return is_worth_keeping(&planning, is_independent) ? planning.region : NULL;
+}
+
+const Region *restructure(const Region *region, bool is_independent)
+{
+    const Region *privatized = region;
 
     if (graph_may_be_aliased(region->graph, NULL) || region->graph->statements->len > MOST_STATEMENTS ||
         (region->graph->nest->loops->len == 1 && region->graph->statements->len == 1 &&
@@ -468,14 +483,11 @@ const Region *restructure(const Region *region, bool is_independent)
     each (Array, array, is_independent ? NULL : region->graph->arrays)
         if (array->base->kind == BASE_OBJECT && array->base->variable->storage == STORAGE_AUTOMATIC &&
             !array->base->home && array->is_written && array->base->variable->type->size <= SMALL_SCRATCH)
-            planner_try(&planning.region, "privatize %s", array->base->variable->name);
-    expand_temporaries(&planning);
-    if (!planning.region->schedule && !planner_try(&planning.region, "order"))
-        return NULL;
-    if (!band_leaves(planning.region->schedule->root)->len)
-        return NULL;
-    if (!is_independent && region->graph->nest->loops->len > 1)
-        reschedule(&planning);
-    plan_all(&planning);
-    return is_worth_keeping(&planning, is_independent) ? planning.region : NULL;
+            planner_try(&privatized, "privatize %s", array->base->variable->name);
+
+    /* An expansion that frees no loop stands in the way of a wavefront. */
+    const Region *expanded = expand_temporaries(privatized), *reordered = reorder(expanded, is_independent);
+    return reordered || expanded == privatized || is_independent || polyhedra_failed()
+               ? reordered
+               : reorder(privatized, false);
 }

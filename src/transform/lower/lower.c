@@ -167,6 +167,8 @@ Lowered *lower_region(const Region *region, const char **reason)
         g_ptr_array_insert(lowering->declarations, 0,
                            ir_declare(work, work_cycles(lowering->nest->root, lowering->nest)));
     Node *condition = guard_condition(lowering, guard_gains_alone(region) ? cycles : shared_cycles);
+    if (region->is_forced && lowering->team)
+        condition = polyhedra_both(ir_code(&type_int, "heddle_takes_forced_turn()"), condition);
     Node *body =
         ir_code(NULL, "%lif (%s%a) {\n%n%n}", lowering->declarations, PRINT_GUARD, condition, fast, unfused);
     GPtrArray *invariants = arena_list();
