@@ -130,7 +130,8 @@ HEDDLE_CALLED long heddle_pipe_consider(heddle_pipe *heddle_line, long heddle_at
         heddle_line->heddle_work = heddle_left * heddle_line->heddle_cycles;
         if (heddle_line->heddle_retreats ||
             (heddle_line->heddle_cycles >= (double)HEDDLE_PIPE_LEAST_STEADY_CYCLES &&
-             heddle_line->heddle_work >= (double)HEDDLE_PIPE_LEAST_TIME * HEDDLE_CYCLES_PER_NANOSECOND))
+             heddle_line->heddle_work >=
+                 (double)HEDDLE_PIPE_LEAST_TIME * (double)HEDDLE_CYCLES_PER_NANOSECOND))
             return heddle_at;
         return heddle_pipe_mark(heddle_line, heddle_at, heddle_now, heddle_done);
     }
@@ -143,13 +144,13 @@ HEDDLE_CALLED long heddle_pipe_consider(heddle_pipe *heddle_line, long heddle_at
     }
     heddle_line->heddle_pace = (double)(heddle_now - heddle_line->heddle_marked_time + 1) /
                                (double)(heddle_at - heddle_line->heddle_marked);
-    heddle_line->heddle_work = heddle_left * heddle_line->heddle_pace * HEDDLE_CYCLES_PER_NANOSECOND;
+    heddle_line->heddle_work = heddle_left * heddle_line->heddle_pace * (double)HEDDLE_CYCLES_PER_NANOSECOND;
     if (heddle_line->heddle_pace >= (double)HEDDLE_PIPE_LEAST_ITERATION &&
         heddle_left * heddle_line->heddle_pace >= (double)HEDDLE_PIPE_LEAST_TIME &&
         heddle_pays(heddle_line->heddle_work))
         return heddle_at;
     if (heddle_done * heddle_line->heddle_pace > (double)HEDDLE_PIPE_LOOK_TIME)
-        heddle_done = HEDDLE_PIPE_LOOK_TIME / heddle_line->heddle_pace;
+        heddle_done = (double)HEDDLE_PIPE_LOOK_TIME / heddle_line->heddle_pace;
     return heddle_pipe_mark(heddle_line, heddle_at, heddle_now, heddle_done);
 }
 
@@ -189,15 +190,16 @@ HEDDLE_INLINE void heddle_pipe_size(heddle_pipe *heddle_line, long heddle_at, lo
     long heddle_size = heddle_threads(), heddle_most = HEDDLE_PIPE_MOST_ITEMS;
     double heddle_pace = heddle_line->heddle_pace > 0
                              ? heddle_line->heddle_pace
-                             : heddle_line->heddle_cycles / HEDDLE_CYCLES_PER_NANOSECOND;
-    double heddle_items = HEDDLE_PIPE_BATCH_TIME / heddle_pace, heddle_bytes;
+                             : heddle_line->heddle_cycles / (double)HEDDLE_CYCLES_PER_NANOSECOND;
+    double heddle_items = (double)HEDDLE_PIPE_BATCH_TIME / heddle_pace, heddle_bytes;
 
     if (heddle_line->heddle_end != HEDDLE_LONG_MAX)
         heddle_most = heddle_pipe_clamp(((double)heddle_line->heddle_end - (double)heddle_at) /
                                             (double)(8 * heddle_size),
                                         1, heddle_most);
-    heddle_most = heddle_pipe_clamp(HEDDLE_PIPE_GROWTH * (heddle_items + 1), 1, heddle_most);
-    heddle_most = heddle_pipe_clamp(HEDDLE_PIPE_SLOT_BYTES / ((double)heddle_item_bytes + 1), 1, heddle_most);
+    heddle_most = heddle_pipe_clamp((double)HEDDLE_PIPE_GROWTH * (heddle_items + 1), 1, heddle_most);
+    heddle_most =
+        heddle_pipe_clamp((double)HEDDLE_PIPE_SLOT_BYTES / ((double)heddle_item_bytes + 1), 1, heddle_most);
     if (heddle_line->heddle_switches & HEDDLE_PIPE_FORCED)
         heddle_items = 1;
     heddle_line->heddle_capacity =
@@ -209,8 +211,8 @@ HEDDLE_INLINE void heddle_pipe_size(heddle_pipe *heddle_line, long heddle_at, lo
         (heddle_line->heddle_capacity * heddle_item_bytes + HEDDLE_PIPE_LINE - 1) & -(long)HEDDLE_PIPE_LINE;
     heddle_bytes = (double)(heddle_line->heddle_slot_bytes + HEDDLE_PIPE_LINE);
     heddle_line->heddle_slots = heddle_pipe_clamp(
-        HEDDLE_PIPE_CACHED_BYTES * (double)heddle_size / heddle_bytes,
-        heddle_pipe_clamp(HEDDLE_PIPE_RING_BYTES / heddle_bytes, heddle_size + 1, 4 * heddle_size),
+        (double)HEDDLE_PIPE_CACHED_BYTES * (double)heddle_size / heddle_bytes,
+        heddle_pipe_clamp((double)HEDDLE_PIPE_RING_BYTES / heddle_bytes, heddle_size + 1, 4 * heddle_size),
         32 * heddle_size);
 }
 

@@ -64,7 +64,7 @@ static void find_scalars(const Node *node, GHashTable *written, GPtrArray *found
     if (node->variable && g_hash_table_contains(written, node->variable) &&
         !g_ptr_array_find(found, node->variable, NULL))
         g_ptr_array_add(found, node->variable);
-    if (node->kind == NODE_DEFINITION)
+    if (node->variable && node->kind == NODE_DEFINITION)
         for (const Type *type = node->variable->type; type; type = type->element)
             if (type->length_code)
                 find_scalars(type->length_code, written, found);

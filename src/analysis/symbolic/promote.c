@@ -37,10 +37,11 @@ static bool reaches(const Node *node, const void *data)
 
 static void find_candidates(const Node *node, GPtrArray *found)
 {
-    Variable *variable = node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT ? node->child[0]->variable
-                         : node->kind == NODE_DEFINITION && node->variable->storage == STORAGE_AUTOMATIC
-                             ? node->variable
-                             : NULL;
+    Variable *variable =
+        node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT ? node->child[0]->variable
+        : node->variable && node->kind == NODE_DEFINITION && node->variable->storage == STORAGE_AUTOMATIC
+            ? node->variable
+            : NULL;
 
     if (variable && !ir_is_register(variable) && type_is_scalar(variable->type) &&
         !variable->type->is_volatile && variable->storage != STORAGE_THREAD && !variable->is_irregular &&

@@ -134,7 +134,7 @@ bool vector_is_contiguous(const Node *lvalue, const Variable *counter);
 bool vector_is_pure(const Node *code);
 bool vector_is_safe(const Node *value, const Node *evaluated); /* even where the source skips it */
 Node *vector_lane(Vectorizer *vectorizer, Node *code, int lane);
-Node *vector_value(Vectorizer *vectorizer, Node *expression);
+Node *vector_value(Vectorizer *vectorizer, Node *node);
 Node *vector_select(Vectorizer *vectorizer, Node *condition, Node *then, Node *otherwise);
 Node *vector_place(Vectorizer *vectorizer, Node *lvalue); /* the contiguous lanes as one lvalue */
 

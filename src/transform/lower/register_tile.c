@@ -386,6 +386,7 @@ static isl_set *points_of(Tile *tile, const Band *leaf)
     Loop *innermost = leaf->group->scope->loop;
     isl_map *axes = isl_map_from_domain(isl_set_copy(leaf->domain));
 
+    g_assert(innermost);
     for (Loop *loop = innermost; loop; loop = loop->parent) {
         if (loop == tile->jam->axis[JAM_ROWS] || loop == tile->jam->axis[JAM_LANES] ||
             loop == tile->jam->axis[JAM_DEPTH])
@@ -423,8 +424,10 @@ static Node *compute_tile(Lowering *lowering, const Jam *jam, const Band *leaf, 
     GPtrArray *statements = arena_list();
 
     tile.points = points_of(&tile, leaf);
-    if (!tile.contraction)
+    if (!tile.contraction) {
         lowering_fail(lowering, "the statement is no contraction over these loops");
+        return ir_block(statements);
+    }
     for (int axis = 0; axis < JAM_AXES && !lowering->failure; axis++) {
         const char *name = jam->axis[axis]->name;
         Node *first = NULL, *end = NULL;

@@ -17,6 +17,7 @@ static const char *apply(Region *region, const StepCall *call)
             return "the loops are not perfectly nested";
         place = loop;
     }
+    g_assert(place);
     each (Band, loop, wanted) {
         loop->children = place->children;
         loop->parent = place->parent;
