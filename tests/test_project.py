@@ -57,6 +57,11 @@ def loops_of(*words, env=None):
     return {loop["name"]: loop for loop in report["files"][0]["loops"]}
 
 
+def is_independent(loop):
+    """A pipeline is parallel too, but keeps the calls that carry state in order."""
+    return loop["verdict"] == "parallel" and not loop["stages"]
+
+
 def take_sample():
     shutil.copytree(TESTS / "samples/project", ".", dirs_exist_ok=True)
     describe(*SAMPLE)
@@ -69,10 +74,10 @@ def test_loops_are_judged_by_the_code_of_other_files(words, env):
     judged = {name: loop for name, loop in loops.items() if name.startswith(("main/p_", "main/s_"))}
     assert len(judged) == 9
     for name, loop in judged.items():
-        assert (loop["verdict"] == "parallel") == name.startswith("main/p_"), name
+        assert is_independent(loop) == name.startswith("main/p_"), name
     assert loops["main/p_distinct"]["checks"] == ["the code in other files is what was analyzed"]
     assert (loops["main/alone"]["verdict"], loops["main/alone"]["checks"]) == ("parallel", [])
-    assert loops["main/s_static"]["obstacles"][0]["remarks"][0]["file"].endswith("library.c")
+    assert loops["main/s_global"]["obstacles"][0]["remarks"][0]["file"].endswith("library.c")
 
 
 @pytest.mark.parametrize("way", ["whole", "with a library", "separately"])
@@ -206,22 +211,22 @@ def test_whole_program_knows_the_callers(call, is_parallel):
 
 
 def test_cache_follows_headers_and_survives_damage():
-    def verdict(**env):
-        return loops_of("main.c", env={**PROJECT, **env})["main/i"]["verdict"]
+    def is_shared(**env):
+        return is_independent(loops_of("main.c", env={**PROJECT, **env})["main/i"])
 
     def entries():
         return {path.name: path.stat().st_ino for path in Path(ENVIRONMENT["HEDDLE_CACHE"]).iterdir()}
 
-    assert verdict() == "parallel"
+    assert is_shared()
     first = entries()
-    assert verdict() == "parallel"
+    assert is_shared()
     assert len(first) == 3 and len(first.items() & entries().items()) == 2  # all but main.c's own are reused
     for path in Path(ENVIRONMENT["HEDDLE_CACHE"]).iterdir():
         path.write_bytes(path.read_bytes()[:-9])
-    assert verdict() == "parallel"
-    assert verdict(HEDDLE_CACHE="main.c/impossible") == "parallel"
+    assert is_shared()
+    assert is_shared(HEDDLE_CACHE="main.c/impossible")
     write({"scale.h": "static int calls;\n#define SCALE ++calls\n"})
-    assert verdict() == "sequential"
+    assert not is_shared()
 
 
 def test_bad_database_gets_a_warning_and_the_build_goes_on():

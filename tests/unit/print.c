@@ -103,9 +103,9 @@ static void test_new_code(void)
     unit->dialect.is_c89 = true;
     g_assert_cmpstr(print(unit, loop), ==,
                     "{\n"
-                    "    long i = 0;\n"
+                    "    long i;\n"
                     "    #pragma omp simd\n"
-                    "    for (; i < n; i++)\n"
+                    "    for (i = 0; i < n; i++)\n"
                     "        a[0] = 1;\n"
                     "}\n");
     arena_release();
