@@ -23,7 +23,8 @@ libraries = [
 subdir('runtime')
 
 sources = []
-foreach folder : ['ir', 'front', 'analysis', 'plan', 'partition', 'transform', 'model', 'emit', 'driver', 'report']
+foreach folder : ['ir', 'front', 'analysis', 'plan', 'partition', 'transform', 'model', 'emit', 'instrument', 'driver',
+    'trial', 'search', 'report']
   subdir('src' / folder)
 endforeach
 

@@ -1,1 +1,2 @@
 cli_sources = files('cc.c', 'emit.c', 'explain.c', 'inputs.c', 'main.c')
+analyze_main = files('analyze.c')

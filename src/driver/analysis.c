@@ -35,6 +35,7 @@ void analysis_free(Analysis *analysis)
     g_bytes_unref(analysis->text);
     json_decref(analysis->loops);
     json_decref(analysis->charts);
+    json_decref(analysis->answer);
     plan_free(analysis->plan);
     g_strfreev(analysis->refusals);
     g_free(analysis);
@@ -63,14 +64,9 @@ static bool check_source(const char *path, GError **error)
 static bool write_request(const AnalysisRequest *request, const char *exchange, GError **error)
 {
     g_autofree char *path = g_build_filename(exchange, EXCHANGE_REQUEST, NULL);
-    g_autoptr(GVariant) packed = g_variant_new(
-        EXCHANGE_REQUEST_FORMAT, request->purpose, request->path, request->folder ? request->folder : "",
-        request->flags, request->compiler, request->plan_path ? request->plan_path : "",
-        request->is_whole_program, request->companions ? request->companions : (char *[]){NULL},
-        request->database ? request->database : "", request->cache ? request->cache : "");
 
     g_mkdir(exchange, 0700);
-    return scratch_write(path, g_variant_get_data(packed), g_variant_get_size(packed), error);
+    return exchange_write_request(request, path, error);
 }
 
 static char *read_part(const char *exchange, const char *name, size_t *length)
@@ -96,6 +92,7 @@ static Analysis *read_answer(const char *exchange)
     g_autofree char *loops = g_build_filename(exchange, EXCHANGE_LOOPS, NULL);
     g_autofree char *charts = g_build_filename(exchange, EXCHANGE_CHARTS, NULL);
     g_autofree char *plan = g_build_filename(exchange, EXCHANGE_PLAN, NULL);
+    g_autofree char *answer = g_build_filename(exchange, EXCHANGE_ANSWER, NULL);
     size_t length = 0;
     char *text = read_part(exchange, EXCHANGE_TEXT, &length);
 
@@ -106,6 +103,7 @@ static Analysis *read_answer(const char *exchange)
     analysis->text = text ? g_bytes_new_take(text, length) : NULL;
     analysis->loops = json_load_file(loops, 0, NULL);
     analysis->charts = json_load_file(charts, 0, NULL);
+    analysis->answer = json_load_file(answer, JSON_DECODE_ANY, NULL);
     analysis->plan = plan_read(plan, NULL);
     analysis->refusals = g_strsplit(refusals ? refusals : "", "\n", -1);
     return analysis;

@@ -16,6 +16,7 @@ typedef enum {
     ANALYSIS_TO_EMIT,    /* gives text for people, and the plan */
     ANALYSIS_TO_EXPLAIN, /* gives the loops */
     ANALYSIS_TO_CHART,   /* gives the loops, and the graphs of kernels */
+    ANALYSIS_TO_ANSWER,  /* gives the answer to a search's question */
 } AnalysisPurpose;
 
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
     char **companions;    /* the C files that are compiled with the same flags, perhaps itself too; or NULL */
     const char *database; /* a compile_commands.json by its absolute path; or NULL */
     const char *cache;    /* an absolute folder for what is learnt of them; NULL leaves the project aside */
+                          /* JSON text, for tuning; else NULL. */
+    const char *question; /* see search/answer.h */
+    const char *instruments; /* see instrument/instrument.h */
 } AnalysisRequest;
 
 typedef struct {
@@ -39,6 +43,7 @@ typedef struct {
     GBytes *text;      /* the changed file; NULL if nothing changed */
     json_t *loops;     /* as accounts.h gives them; NULL unless asked for */
     json_t *charts;    /* as charts.h gives them; NULL unless asked for */
+    json_t *answer;    /* to the question, if there was one */
     Plan *plan;        /* what was applied; NULL unless asked for */
     char **refusals;   /* as in Decision; never NULL */
     char *warning;     /* why the database was not used; or NULL */

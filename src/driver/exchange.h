@@ -4,17 +4,20 @@
  * absent where there is nothing to say, and counts only if the child ends with status 0. */
 #pragma once
 
+#include "driver/analysis.h"
+
 #define EXCHANGE_REQUEST "request"
-#define EXCHANGE_REQUEST_TYPE "(uayayaayaayaybaayayay)" /* AnalysisRequest's members; "" for NULL */
-#define EXCHANGE_REQUEST_FORMAT                                                                              \
-    "(u^ay^ay^aay^aay^ayb^aay^ay^ay)" /* the same, for g_variant_new and g_variant_get */
 
 #define EXCHANGE_FAILURE "failure"
 #define EXCHANGE_TEXT "text"
 #define EXCHANGE_LOOPS "loops"
 #define EXCHANGE_CHARTS "charts"
+#define EXCHANGE_ANSWER "answer"
 #define EXCHANGE_PLAN "plan"
 #define EXCHANGE_REFUSALS "refusals" /* one on each line */
 #define EXCHANGE_WARNING "warning"
 #define EXCHANGE_ONLY_OFFERS "only-offers" /* these two are empty */
 #define EXCHANGE_PREMISES "premises"
+
+bool exchange_write_request(const AnalysisRequest *request, const char *path, GError **error);
+AnalysisRequest *exchange_read_request(const char *path); /* in the arena; NULL if it cannot be read */

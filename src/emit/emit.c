@@ -20,7 +20,8 @@ typedef struct {
     LinePlace place;        /* that the compiler gives the line being written */
     Guards *guards;         /* NULL if macros keep their values */
     GHashTable *words;      /* of the new code */
-    guint next_dormant;
+    const GPtrArray *insertions;
+    guint next_dormant, next_insertion;
     GString *text;
 } Emitter;
 
@@ -80,6 +81,21 @@ static void copy_source(Emitter *emitter, unsigned begin, unsigned end)
     g_string_append_len(emitter->text, unit->text + begin, end - begin);
     if (emitter->map)
         emitter->place = lines_place(emitter->map, end);
+}
+
+/* Makes the insertions up to `end`. Returns how much of the file is then written. */
+static unsigned insert_until(Emitter *emitter, unsigned done, unsigned end)
+{
+    for (; emitter->next_insertion < emitter->insertions->len; emitter->next_insertion++) {
+        const Insertion *insertion = emitter->insertions->pdata[emitter->next_insertion];
+        if (insertion->position > end)
+            break;
+        copy_source(emitter, done, insertion->position);
+        g_string_append(emitter->text, insertion->text);
+        scan_add_words(emitter->words, insertion->text, strlen(insertion->text));
+        done = insertion->position;
+    }
+    return done;
 }
 
 /* Makes the line that starts here stand for the one at `position`. */
@@ -222,7 +238,7 @@ static void write_edit(Emitter *emitter, const Edit *edit, unsigned done)
 {
     const Unit *unit = emitter->unit;
     Span span = edit->original->span;
-    bool has_own_line = starts_line(unit, span.begin);
+    bool has_own_line = starts_line(unit, span.begin) && done <= scan_line_start(unit, span.begin);
     GPtrArray *lines = print_edit(emitter, edit, has_own_line);
     const char *margin = scan_indentation(unit, span.begin);
 
@@ -307,9 +323,10 @@ static int compare_edits(const void *first, const void *second)
     return (left > right) - (left < right);
 }
 
-GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose)
+GString *emit_unit(const Unit *unit, const GPtrArray *edits, const GPtrArray *insertions, EmitPurpose purpose)
 {
-    if (!edits->len && !*facts_offers(unit))
+    insertions = insertions ? insertions : arena_list();
+    if (!edits->len && !insertions->len && !*facts_offers(unit))
         return g_string_new_len(unit->text, (gssize)unit->length);
 
     GPtrArray *directives = directives_find(unit);
@@ -317,6 +334,7 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose
                        .purpose = purpose,
                        .line_break = find_line_break(unit),
                        .words = scan_set(),
+                       .insertions = insertions,
                        .text = g_string_new(NULL)};
     if (purpose == EMIT_FOR_PEOPLE) {
         emitter.telling = lines_telling_words(unit, directives);
@@ -332,16 +350,19 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose
     each (Edit, edit, in_order) {
         g_assert((edit->original->span.is_exact || edit->original->span.crosses_branches) &&
                  edit->original->span.begin >= done);
+        if (!edit->name && edit->original->span.begin < edit->function->body->span.end)
+            done = keep_inlinable(&emitter, edit->function,
+                                  insert_until(&emitter, done, edit->function->span.begin));
+        done = insert_until(&emitter, done, edit->original->span.begin);
         if (edit->name) {
             copy_source(&emitter, done, edit->original->span.begin);
             g_string_append(emitter.text, edit->name);
         } else {
-            bool is_inside = edit->original->span.begin < edit->function->body->span.end;
-            write_edit(&emitter, edit, is_inside ? keep_inlinable(&emitter, edit->function, done) : done);
+            write_edit(&emitter, edit, done);
         }
         done = edit->original->span.end;
     }
-    copy_source(&emitter, done, unit->length);
+    copy_source(&emitter, insert_until(&emitter, done, unit->length), unit->length);
     if (emitter.guards)
         write_checks(&emitter);
     write_lines(&emitter, emitter.text, facts_offers(unit));

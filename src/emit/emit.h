@@ -12,6 +12,12 @@ typedef struct {
     const char *name;     /* if set, `original` is a name, and this one takes its place; the rest is unused */
 } Edit;
 
+/* Text to put into the user's own, outside the edits or at their ends. */
+typedef struct {
+    unsigned position;
+    const char *text; /* on one line */
+} Insertion;
+
 /* In a replacement, a NODE_TEXT of this text stands for `CONDITION && `, where the condition holds while
  * the macros that the edit relies on keep their values; or for nothing, if no guard is needed. */
 #define EMIT_MACRO_GUARD PRINT_GUARD
@@ -21,5 +27,7 @@ typedef enum {
     EMIT_FOR_PEOPLE,   /* read and kept: #line only if the program can tell, guards on macros */
 } EmitPurpose;
 
-/* With the parts of the runtime that the edits use. The caller frees the result. */
-GString *emit_unit(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose);
+/* With the parts of the runtime that the edits use. Insertions, which may be NULL, are in the order of the
+ * text. The caller frees the result. */
+GString *emit_unit(const Unit *unit, const GPtrArray *edits, const GPtrArray *insertions,
+                   EmitPurpose purpose);

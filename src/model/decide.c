@@ -226,10 +226,8 @@ static void record_plan(Decider *decider)
             continue;
         PlanRegion *planned =
             plan_add_region(decider->decision->plan, decider->program.unit->path, account->name);
-        each (char, step, account->steps) {
-            g_auto(GStrv) words = g_strsplit(step, " ", -1);
-            plan_add_step(planned, words);
-        }
+        each (char, step, account->steps)
+            plan_add_line(planned, step);
     }
     if (given)
         each (PlanRegion, planned, given->regions) {
@@ -259,8 +257,10 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
         nesting_drop_idle_regions(unit, decider.decision->accounts);
     tasks_decide(&decider.program, request, decider.decision);
     recursion_decide(&decider.program, request, decider.decision);
-    polyhedra_stop();
     record_plan(&decider);
+    if (request->inspect)
+        request->inspect(&decider.program, sites, decider.decision, request->data);
+    polyhedra_stop();
     return decider.decision;
 }
 

@@ -1,8 +1,10 @@
 /* decide.h: what becomes of each loop of a unit, by a stored plan or by the cost model. */
 #pragma once
 
-#include "ir/ir.h"
+#include "analysis/symbolic/nest.h"
 #include "plan/plan.h"
+
+typedef struct Decision Decision;
 
 typedef struct {
     const Plan *plan;   /* NULL lets the cost model decide; else only its regions are changed */
@@ -11,6 +13,10 @@ typedef struct {
     bool wants_reasons; /* also analyze the loops that cannot pay, to explain them */
     gint64 deadline;    /* on g_get_monotonic_time(); loops not reached by then stay as written */
     bool wants_charts;  /* also draw up the graphs of kernels */
+
+    /* Called with the decision while the facts behind it still stand; may be NULL. `sites` are of Site. */
+    void (*inspect)(const Program *program, const GPtrArray *sites, Decision *decision, void *data);
+    void *data;
 } DecideRequest;
 
 typedef struct {
@@ -52,12 +58,12 @@ typedef struct {
     const char *new_name;
 } Account;
 
-typedef struct {
+struct Decision {
     GPtrArray *accounts; /* of Account: every loop of the main file, in source order */
     Plan *plan;          /* what was applied; the arena owns it */
     GPtrArray *refusals; /* of strings, each with its line of the plan: regions not found, illegal steps */
     GPtrArray *charts;   /* of Chart; NULL unless asked for */
-} Decision;
+};
 
 Decision *decide_unit(const Unit *unit, const DecideRequest *request);
 

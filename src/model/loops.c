@@ -57,3 +57,8 @@ GPtrArray *loops_find(const Unit *unit)
         gather(function, function->body, NULL, counts, sites);
     return sites;
 }
+
+bool loops_is_work(const Node *node, G_GNUC_UNUSED const void *unused)
+{
+    return node->kind == NODE_CALL || ir_is_loop(node);
+}

@@ -16,5 +16,8 @@ typedef struct Site {
 GPtrArray *loops_find(const Unit *unit);      /* of Site, in source order */
 GPtrArray *loops_functions(const Unit *unit); /* those that the main file defines, likewise */
 
+/* For ir_find(): whether the node is a loop or a call. */
+bool loops_is_work(const Node *node, const void *unused);
+
 /* The name, with `#2` and so on if `counts`, a table keyed by strings, has seen it before. */
 char *loops_number_name(GHashTable *counts, char *name);

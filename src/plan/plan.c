@@ -23,11 +23,17 @@ static void free_region(void *data)
     g_free(region);
 }
 
+static int compare_names(const void *first, const void *second, G_GNUC_UNUSED void *data)
+{
+    return strcmp(first, second);
+}
+
 Plan *plan_new(void)
 {
     Plan *plan = g_new0(Plan, 1);
 
     plan->regions = g_ptr_array_new_with_free_func(free_region);
+    plan->settings = g_tree_new_full(compare_names, NULL, g_free, g_free);
     return plan;
 }
 
@@ -38,6 +44,7 @@ void plan_free(Plan *plan)
     g_free(plan->path);
     g_free(plan->folder);
     g_ptr_array_unref(plan->regions);
+    g_tree_unref(plan->settings);
     g_free(plan);
 }
 
@@ -58,6 +65,68 @@ void plan_add_step(PlanRegion *region, char *const *words)
 
     step->words = g_strdupv((char **)words);
     g_ptr_array_add(region->steps, step);
+}
+
+void plan_add_line(PlanRegion *region, const char *line)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+
+    plan_add_step(region, words);
+}
+
+PlanRegion *plan_add_copy(Plan *plan, const PlanRegion *region)
+{
+    PlanRegion *copy = plan_add_region(plan, region->file, region->name);
+
+    for (guint index = 0; index < region->steps->len; index++)
+        plan_add_step(copy, ((const PlanStep *)region->steps->pdata[index])->words);
+    return copy;
+}
+
+static gboolean copy_setting(void *name, void *value, void *plan)
+{
+    plan_set(plan, name, value);
+    return false;
+}
+
+Plan *plan_copy(const Plan *plan, char *(*rename)(const char *file, const void *data), const void *data)
+{
+    Plan *copy = plan_new();
+
+    g_tree_foreach(plan->settings, copy_setting, copy);
+    for (guint index = 0; index < plan->regions->len; index++) {
+        PlanRegion *region = plan_add_copy(copy, plan->regions->pdata[index]);
+
+        if (rename) {
+            g_autofree char *file = region->file;
+            region->file = rename(file, data);
+        }
+    }
+    return copy;
+}
+
+PlanRegion *plan_find_region(const Plan *plan, const char *file, const char *name)
+{
+    for (guint index = 0; index < plan->regions->len; index++) {
+        PlanRegion *region = plan->regions->pdata[index];
+
+        if (g_str_equal(region->name, name) && g_str_equal(region->file, file))
+            return region;
+    }
+    return NULL;
+}
+
+const char *plan_setting(const Plan *plan, const char *name)
+{
+    return g_tree_lookup(plan->settings, name);
+}
+
+void plan_set(Plan *plan, const char *name, const char *value)
+{
+    if (value)
+        g_tree_replace(plan->settings, g_strdup(name), g_strdup(value));
+    else
+        g_tree_remove(plan->settings, name);
 }
 
 char *plan_real_folder(const char *path)

@@ -2,6 +2,8 @@
  *
  *     heddle-plan 1
  *
+ *     set threads 4
+ *
  *     region matrix.c multiply/i    # a comment
  *         tile i j k size=96,128,256
  *         parallel i.tile schedule=dynamic
@@ -32,6 +34,7 @@ typedef struct {
     char *path;         /* NULL if it was not read from a file */
     char *folder;       /* the real folder of `path`; NULL stands for the current one */
     GPtrArray *regions; /* of PlanRegion */
+    GTree *settings;    /* from name to value */
 } Plan;
 
 Plan *plan_new(void);
@@ -44,6 +47,18 @@ char *plan_to_text(const Plan *plan);
 
 PlanRegion *plan_add_region(Plan *plan, const char *file, const char *name);
 void plan_add_step(PlanRegion *region, char *const *words);
+
+/* Copies all but the path. With `rename`, each file's name passes through it; it gives a new string. */
+Plan *plan_copy(const Plan *plan, char *(*rename)(const char *file, const void *data), const void *data);
+PlanRegion *plan_add_copy(Plan *plan, const PlanRegion *region);
+PlanRegion *plan_find_region(const Plan *plan, const char *file, const char *name); /* by their spelling */
+
+/* For a line that heddle made, whose words hold no spaces. */
+void plan_add_line(PlanRegion *region, const char *line);
+
+/* A setting's value, or NULL. Setting NULL removes it. */
+const char *plan_setting(const Plan *plan, const char *name);
+void plan_set(Plan *plan, const char *name, const char *value);
 
 /* Whether a region's file names this source, however the build spells its path. Where the plan has been
  * moved away from its sources, so that the file is not there, the end of the path decides. */

@@ -96,6 +96,32 @@ static bool read_region(Reader *reader, char **words)
     return true;
 }
 
+static bool read_setting(Reader *reader, char **words)
+{
+    /* A compiler is only ever a name on the PATH, so that a plan from elsewhere starts no program of its own.
+     */
+    static const struct {
+        const char *name, *pattern, *usage;
+    } settings[] = {
+        {"compiler", "^(gcc|clang)(-[0-9.]+)?$", "gcc or clang, perhaps with a version as in clang-19"},
+        {"threads", "^[1-9][0-9]{0,3}$", "a number from 1 to 9999"},
+        {"tolerance", "^(?=[0.]*[1-9])[0-9]*\\.?[0-9]+([eE][-+]?[0-9]+)?$", "a number above 0, such as 1e-9"},
+        {"vector-width", "^(128|256|512)$", "128, 256 or 512"},
+    };
+
+    for (size_t index = 0; index < G_N_ELEMENTS(settings) && g_strv_length(words) == 3; index++) {
+        if (strcmp(words[1], settings[index].name) != 0)
+            continue;
+        if (plan_setting(reader->plan, words[1]))
+            return fail(reader, "%s is set twice", words[1]);
+        if (!g_regex_match_simple(settings[index].pattern, words[2], G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
+            return fail(reader, "%s must be %s", words[1], settings[index].usage);
+        plan_set(reader->plan, words[1], words[2]);
+        return true;
+    }
+    return fail(reader, "expected `set NAME VALUE`, for compiler, threads, tolerance or vector-width");
+}
+
 static bool read_step(Reader *reader, char **words)
 {
     const GPtrArray *regions = reader->plan->regions;
@@ -125,6 +151,8 @@ static bool read_line(Reader *reader, const char *text, size_t length)
         return true;
     if (!reader->has_heading)
         return read_heading(reader, words);
+    if (strcmp(words[0], "set") == 0)
+        return read_setting(reader, words);
     return strcmp(words[0], "region") == 0 ? read_region(reader, words) : read_step(reader, words);
 }
 
@@ -210,11 +238,18 @@ static void append_line(GString *text, const char *start, char *const *words)
     }
 }
 
+static gboolean append_setting(void *name, void *value, void *text)
+{
+    append_line(text, "set ", (char *[]){name, value, NULL});
+    return false;
+}
+
 char *plan_to_text(const Plan *plan)
 {
     GString *text = g_string_new(NULL);
 
     g_string_printf(text, HEADING " %d\n", PLAN_FORMAT_VERSION);
+    g_tree_foreach(plan->settings, append_setting, text);
     for (guint index = 0; index < plan->regions->len; index++) {
         const PlanRegion *region = plan->regions->pdata[index];
 

@@ -81,7 +81,7 @@ static inline const char *build_and_run(const char *path, const char *flags, con
 
 static inline const char *emit_text(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose)
 {
-    return arena_adopt(g_string_free(emit_unit(unit, edits, purpose), false), g_free);
+    return arena_adopt(g_string_free(emit_unit(unit, edits, NULL, purpose), false), g_free);
 }
 
 static inline Edit *edit_new(const Function *function, const Node *original, Node *replacement)

@@ -27,12 +27,13 @@ Project *project_open(const AnalysisRequest *request, const char *spare_folder, 
     Project *project = arena_new(Project);
     g_autoptr(GError) error = NULL;
 
-    project->gather = (GatherRequest){.others = arena_list(),
-                                      .name = request->database ? request->database : "",
-                                      .is_sealed = request->is_whole_program,
-                                      .assumes_optimization = request->purpose != ANALYSIS_TO_COMPILE,
-                                      .cache = cache_open(request->cache, spare_folder, deadline),
-                                      .layouts = digest_layouts()};
+    project->gather =
+        (GatherRequest){.others = arena_list(),
+                        .name = request->database ? request->database : "",
+                        .is_sealed = request->is_whole_program,
+                        .assumes_optimization = request->purpose != ANALYSIS_TO_COMPILE && !request->question,
+                        .cache = cache_open(request->cache, spare_folder, deadline),
+                        .layouts = digest_layouts()};
     project->makes_offers = !request->is_whole_program && request->purpose == ANALYSIS_TO_COMPILE;
     add_others(project, request, database_of_files(request->companions, request->flags));
 

@@ -9,7 +9,9 @@
 #include "driver/settings.h"
 #include "emit/emit.h"
 #include "front/front.h"
+#include "instrument/instrument.h"
 #include "ir/arena.h"
+#include "search/answer.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -21,14 +23,16 @@
 
 enum { STACK_MIB = 512, MEMORY_MIB = 4096 };
 
-static const char *exchange;
+static const char *exchange; /* NULL under --ask */
 
 static void answer(const char *name, const char *text, gssize length)
 {
-    g_autofree char *path = g_build_filename(exchange, name, NULL);
+    g_autofree char *path = exchange ? g_build_filename(exchange, name, NULL) : NULL;
     g_autoptr(GError) error = NULL;
 
-    if (!scratch_write(path, text, length, &error)) {
+    if (!exchange) {
+        puts(text);
+    } else if (!scratch_write(path, text, length, &error)) {
         fprintf(stderr, "heddle: %s\n", error->message);
         _exit(EXIT_FAILURE);
     }
@@ -36,7 +40,7 @@ static void answer(const char *name, const char *text, gssize length)
 
 static void answer_with_json(const char *name, json_t *value)
 {
-    answer(name, arena_adopt(json_dumps(value, JSON_COMPACT), free), -1);
+    answer(name, arena_adopt(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY), free), -1);
     json_decref(value);
 }
 
@@ -89,14 +93,37 @@ static Decision *decide(const AnalysisRequest *request, const FrontRequest *sour
     return project_decide(project, source, unit, question);
 }
 
-static void answer_with_text(const Unit *unit, const GPtrArray *edits, EmitPurpose purpose)
+static void release_json(void *value)
 {
-    if (!edits->len && !(unit->offers && unit->offers->len))
+    json_decref(value);
+}
+
+static json_t *parse(const char *text)
+{
+    return text ? arena_adopt(json_loads(text, 0, NULL), release_json) : NULL;
+}
+
+static void answer_question(const Program *program, const GPtrArray *sites, Decision *decision,
+                            void *question)
+{
+    double seconds = json_number_value(json_object_get(question, "seconds"));
+    gint64 deadline =
+        seconds > 0 ? g_get_monotonic_time() + (gint64)(seconds * G_TIME_SPAN_SECOND) : G_MAXINT64;
+
+    alarm(seconds > 0 ? (unsigned)seconds + settings_time_limit() : 0);
+    answer_with_json(EXCHANGE_ANSWER,
+                     answer_inquiry(&(Inquiry){program, sites, decision, question, deadline}));
+}
+
+static void answer_with_text(const Unit *unit, const GPtrArray *edits, const GPtrArray *insertions,
+                             EmitPurpose purpose)
+{
+    if (!edits->len && !insertions->len && !(unit->offers && unit->offers->len))
         return;
 
-    g_autoptr(GString) text = emit_unit(unit, edits, purpose);
+    g_autoptr(GString) text = emit_unit(unit, edits, insertions, purpose);
     answer(EXCHANGE_TEXT, text->str, text->len);
-    if (!edits->len)
+    if (!edits->len && !insertions->len)
         answer(EXCHANGE_ONLY_OFFERS, "", 0);
     if (unit->premises)
         answer(EXCHANGE_PREMISES, "", 0);
@@ -117,13 +144,21 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
     if (!unit)
         return false;
 
-    DecideRequest question = {.plan = plan,
+    unit->dialect.may_reorder_sums |= plan && plan_setting(plan, "tolerance");
+
+    /* A question is about the cost model's decision, under the plan's settings. */
+    DecideRequest question = {.plan = request->question ? NULL : plan,
+                              .inspect = request->question ? answer_question : NULL,
+                              .data = parse(request->question),
                               .is_for_people = request->purpose == ANALYSIS_TO_EMIT,
                               .is_forced = settings_is_forced(),
                               .wants_reasons = is_for_report(request),
                               .wants_charts = request->purpose == ANALYSIS_TO_CHART,
                               .deadline = deadline};
     const Decision *decision = decide(request, &source, unit, &question);
+    if (request->question)
+        return !decision->plan->regions->len || front_agrees_with_compiler(&source, unit, error);
+
     const GPtrArray *edits = collect_edits(decision);
     bool is_for_people = request->purpose == ANALYSIS_TO_EMIT;
 
@@ -136,42 +171,18 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
         return false;
     answer_with_decision(request, decision);
     if (!is_for_report(request))
-        answer_with_text(unit, edits, is_for_people ? EMIT_FOR_PEOPLE : EMIT_FOR_COMPILER);
+        answer_with_text(unit, edits, instrument_timers(decision, parse(request->instruments)),
+                         is_for_people ? EMIT_FOR_PEOPLE : EMIT_FOR_COMPILER);
     return true;
 }
 
-static const char *keep_unless_empty(char *text)
-{
-    arena_adopt(text, g_free);
-    return *text ? text : NULL;
-}
-
-static void *serve(void *packed)
+static void *serve(void *data)
 {
     /* The last third of the time is for the loop in hand, the preprocessor and the emitter. */
     gint64 deadline = g_get_monotonic_time() + settings_time_limit() * G_TIME_SPAN_SECOND * 2 / 3;
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) flags = NULL;
-    g_auto(GStrv) compiler = NULL;
-    g_auto(GStrv) companions = NULL;
-    char *path = NULL, *folder = NULL, *plan_path = NULL, *database = NULL, *cache = NULL;
-    guint32 purpose = 0;
-    gboolean is_whole_program = false;
 
-    g_variant_get(packed, EXCHANGE_REQUEST_FORMAT, &purpose, &path, &folder, &flags, &compiler, &plan_path,
-                  &is_whole_program, &companions, &database, &cache);
-
-    AnalysisRequest request = {purpose,
-                               arena_adopt(path, g_free),
-                               keep_unless_empty(folder),
-                               flags,
-                               compiler,
-                               keep_unless_empty(plan_path),
-                               is_whole_program,
-                               companions,
-                               keep_unless_empty(database),
-                               keep_unless_empty(cache)};
-    if (!run_pipeline(&request, deadline, &error))
+    if (!run_pipeline(data, deadline, &error))
         answer(EXCHANGE_FAILURE, error->message, -1);
     arena_release();
     return NULL;
@@ -194,25 +205,32 @@ static void set_limits(void)
     g_setenv("LIBCLANG_NOTHREADS", "1", true);
 }
 
+static AnalysisRequest *read_request(int count, char **words)
+{
+    static char *compiler[] = {"cc", NULL};
+
+    if (count >= 4 && g_str_equal(words[1], "--ask"))
+        return arena_copy(
+            &((AnalysisRequest){ANALYSIS_TO_ANSWER, words[3], NULL, words + 4, compiler,
+                                settings_text("HEDDLE_PLAN"), true, words + count, .question = words[2]}));
+    exchange = count == 2 ? words[1] : NULL;
+    return exchange ? exchange_read_request(arena_printf("%s/" EXCHANGE_REQUEST, exchange)) : NULL;
+}
+
 int main(int argc, char **argv)
 {
-    g_autofree char *path = argc == 2 ? g_build_filename(argv[1], EXCHANGE_REQUEST, NULL) : NULL;
-    char *data = NULL;
-    size_t size = 0;
+    AnalysisRequest *request = read_request(argc, argv);
 
-    if (!path || !g_file_get_contents(path, &data, &size, NULL)) {
+    if (!request) {
         fputs("heddle-analyze is a part of heddle; see heddle --help\n", stderr);
         return 2;
     }
-    exchange = argv[1];
     set_limits();
 
-    g_autoptr(GVariant) packed =
-        g_variant_new_from_data(G_VARIANT_TYPE(EXCHANGE_REQUEST_TYPE), data, size, false, g_free, data);
     pthread_attr_t attributes;
     pthread_t thread;
 
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
-    return pthread_create(&thread, &attributes, serve, packed) != 0 || pthread_join(thread, NULL) != 0;
+    return pthread_create(&thread, &attributes, serve, request) != 0 || pthread_join(thread, NULL) != 0;
 }

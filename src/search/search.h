@@ -1,0 +1,21 @@
+/* search.h: the searches, each of which proposes plans until it is done or the runner is spent. */
+#pragma once
+
+#include "search/tuning.h"
+
+/* A number that the command line may set, as --NAME. */
+typedef struct {
+    const char *name, *help;
+    double least, most;
+} SearchOption;
+
+typedef struct {
+    const char *name;
+    void (*run)(Tuning *tuning);
+} Search;
+
+const Search *search_find(const char *name); /* NULL if there is none */
+extern const SearchOption search_options[];  /* ends with a NULL name */
+
+void search_windows(Tuning *tuning);
+void search_random(Tuning *tuning);
