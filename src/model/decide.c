@@ -246,7 +246,7 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
     Decision decision = {arena_list(), arena_adopt(plan_new(), (GDestroyNotify)plan_free),
                          .refusals = arena_list()};
     Decider decider = {
-        {unit, points_to, summaries_new(unit, points_to)}, request, arena_copy(&decision), arena_table()};
+        {unit, points_to, summaries_new(unit, points_to), NULL}, request, arena_copy(&decision), arena_table()};
     GPtrArray *sites = loops_find(unit);
 
     each (Site, site, sites)

@@ -8,16 +8,11 @@
 #pragma once
 
 #include "analysis/memory/liveness.h"
+#include "analysis/memory/program.h"
 #include "analysis/symbolic/polynomial.h"
 #include "ir/build.h"
 
 enum { NEST_LARGE_TRIPS = 300 }; /* the guess for a loop whose bounds are not constant */
-
-typedef struct {
-    const Unit *unit;
-    PointsTo *points_to;
-    Summaries *summaries;
-} Program;
 
 /* A condition on symbols. NULL is one that is not known. */
 typedef struct Test {
