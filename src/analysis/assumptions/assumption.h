@@ -5,7 +5,7 @@
  * what lay at its address before. Below, FIRST is the first object, and OTHER each of the others in turn. */
 #pragma once
 
-#include "analysis/assumptions/touches.h"
+#include "analysis/assumptions/contacts.h"
 
 typedef enum {
     /* No byte is touched through both FIRST and OTHER, even by one iteration, if either writes it. */
@@ -27,7 +27,7 @@ typedef enum {
 
 typedef struct {
     AssumptionKind kind;
-    GPtrArray *objects; /* of interned names, as in Touch */
+    GPtrArray *objects; /* of interned names, as in Contact */
 } Assumption;
 
 /* From the words of a plan's step: assume KIND OBJECT... [KEY=VALUE...]. NULL if they are none. */
@@ -35,9 +35,9 @@ Assumption *assumption_read(char *const *words);
 
 const char *assumption_kind_name(AssumptionKind kind);
 
-/* Whether the touch is of FIRST, or of an OTHER. Both may hold. For ASSUME_QUIET, all its calls are first. */
-bool assumption_is_first(const Assumption *assumption, const Touch *touch);
-bool assumption_is_other(const Assumption *assumption, const Touch *touch);
+/* Whether the contact is of FIRST, or of an OTHER. Both may hold. For ASSUME_QUIET, all its calls are first. */
+bool assumption_is_first(const Assumption *assumption, const Contact *contact);
+bool assumption_is_other(const Assumption *assumption, const Contact *contact);
 
-/* One sentence. `examples` has a string for each object: one of its touches, as the source spells it. */
+/* One sentence. `examples` has a string for each object: one of its contacts, as the source spells it. */
 const char *assumption_sentence(const Assumption *assumption, const GPtrArray *examples);
