@@ -3,7 +3,7 @@ runtime_parts = files('base.h', 'macros.h', 'system.h', 'waiting.h', 'account.h'
   'stacks.h', 'arithmetic.h', 'memory.h', 'overlap.h', 'rows.h', 'vector.h', 'roots.h', 'rounding.h',
   'scatter.h', 'turns.h', 'distinct.h')
 runtime_parts += files('premises.h',
-  'pipes.h', 'stages.h', 'streams.h', 'tasks.h', 'recursion.h')
+  'pipes.h', 'stages.h', 'streams.h', 'tasks.h', 'recursion.h', 'zones.h')
 
 runtime_parts += files('timers.h')
 

@@ -1,8 +1,8 @@
-/* Divide and conquer, for functions that only read. A copy of the function hands its calls of itself to
- * heddle_fork(), and below a cut-off the original runs.
+/* Divide and conquer. A copy of the function hands its calls of itself to heddle_fork(), and below a cut-off
+ * the original runs.
  *
- * Nobody knows a call's size beforehand. So one thread goes down through the first call of each fork, and
- * only where that call took long do the others get a team. Its threads take the oldest waiting call. */
+ * Often nobody knows a call's size beforehand. So one thread goes down through the first call of each fork,
+ * and only where that call took long do the others get a team. Its threads take the oldest waiting call. */
 #pragma once
 
 #include "stacks.h"
@@ -14,6 +14,7 @@ enum {
     HEDDLE_LONE_FORKS = 512,      /* the most that one thread makes for one call from outside */
     HEDDLE_LONG_CALL = 200000,    /* nanoseconds */
     HEDDLE_PAYING_CALL = 2000000, /* a shorter call from outside hardly repays its measuring */
+    HEDDLE_LARGE_CALL = 1 << 19,  /* calls that write so many bytes get a team without being measured */
     HEDDLE_CALLS_PER_THREAD = 128,
     HEDDLE_OFFERS = 4096,
     HEDDLE_SHORT_CALLS = 64, /* after so many short calls in a row, only one is tried in every */
@@ -32,6 +33,9 @@ typedef struct {
 
 /* The start of a record that also holds the arguments and the result. */
 struct heddle_call {
+    int heddle_is_wanted;        /* the program sets this; otherwise the arguments mean nothing */
+    int heddle_errno;            /* what the call left there, in a team */
+    unsigned long heddle_weight; /* the bytes that it may write; 0 if not known */
     void (*heddle_run)(heddle_call *);
     int heddle_splits; /* it runs the copy, not the original */
     int heddle_depth, heddle_is_done;
@@ -52,19 +56,25 @@ HEDDLE_INLINE void heddle_announce(heddle_market *heddle_shared)
     heddle_wake(&heddle_shared->heddle_events);
 }
 
-HEDDLE_INLINE int heddle_take_offer(heddle_market *heddle_shared, long heddle_place,
-                                    heddle_member *heddle_self)
+HEDDLE_INLINE void heddle_run_in_team(heddle_call *heddle_one, heddle_member *heddle_self)
+{
+    heddle_one->heddle_runner = heddle_self;
+    *heddle_self->heddle_errno = HEDDLE_UNWRITTEN;
+    heddle_one->heddle_run(heddle_one);
+    heddle_one->heddle_errno = *heddle_self->heddle_errno;
+    __atomic_store_n(&heddle_one->heddle_is_done, 1, __ATOMIC_RELEASE);
+}
+
+HEDDLE_INLINE void heddle_take_offer(heddle_market *heddle_shared, long heddle_place,
+                                     heddle_member *heddle_self)
 {
     heddle_call *heddle_taken =
         __atomic_exchange_n(&heddle_shared->heddle_offers[heddle_place], (heddle_call *)0, __ATOMIC_ACQUIRE);
 
-    if (!heddle_taken)
-        return 0;
-    heddle_taken->heddle_runner = heddle_self;
-    heddle_taken->heddle_run(heddle_taken);
-    __atomic_store_n(&heddle_taken->heddle_is_done, 1, __ATOMIC_RELEASE);
-    heddle_announce(heddle_shared);
-    return 1;
+    if (heddle_taken) {
+        heddle_run_in_team(heddle_taken, heddle_self);
+        heddle_announce(heddle_shared);
+    }
 }
 
 /* Runs other calls until the flag is set. An offer that is passed over is run by the thread that made it. */
@@ -84,40 +94,121 @@ HEDDLE_CALLED void heddle_help_until(heddle_market *heddle_shared, const int *he
     }
 }
 
-HEDDLE_CALLED void heddle_fork_in_team(const heddle_call *heddle_caller, void *heddle_calls,
-                                       unsigned long heddle_bytes, int heddle_count)
+/* The calls of one fork. */
+typedef struct {
+    void *heddle_calls;
+    unsigned long heddle_bytes; /* of each record */
+    int heddle_count, heddle_wanted;
+    unsigned long heddle_weight, heddle_heaviest;
+} heddle_brood;
+
+HEDDLE_INLINE heddle_call *heddle_child(const heddle_brood *heddle_all, int heddle_index)
+{
+    return heddle_nth_call(heddle_all->heddle_calls, heddle_all->heddle_bytes, heddle_index);
+}
+
+HEDDLE_INLINE heddle_brood heddle_count_brood(void *heddle_calls, unsigned long heddle_bytes,
+                                              int heddle_count)
+{
+    heddle_brood heddle_all;
+    int heddle_index;
+
+    __builtin_memset(&heddle_all, 0, sizeof heddle_all);
+    heddle_all.heddle_calls = heddle_calls;
+    heddle_all.heddle_bytes = heddle_bytes;
+    heddle_all.heddle_count = heddle_count;
+    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
+        const heddle_call *heddle_one = heddle_child(&heddle_all, heddle_index);
+
+        if (!heddle_one->heddle_is_wanted)
+            continue;
+        heddle_all.heddle_wanted++;
+        heddle_all.heddle_weight += heddle_one->heddle_weight;
+        if (heddle_all.heddle_heaviest < heddle_one->heddle_weight)
+            heddle_all.heddle_heaviest = heddle_one->heddle_weight;
+    }
+    return heddle_all;
+}
+
+HEDDLE_INLINE void heddle_inherit(heddle_call *heddle_one, const heddle_call *heddle_caller)
+{
+    heddle_one->heddle_run = heddle_caller->heddle_run;
+    heddle_one->heddle_depth = heddle_caller->heddle_depth + 1;
+    heddle_one->heddle_is_done = 0;
+    heddle_one->heddle_fuel = heddle_caller->heddle_fuel;
+    heddle_one->heddle_shared = heddle_caller->heddle_shared;
+    heddle_one->heddle_splits = heddle_one->heddle_depth < HEDDLE_DEEPEST_FORK;
+}
+
+/* The caller's parts go to its calls by their weights, or else evenly. */
+HEDDLE_INLINE long heddle_share_of_parts(const heddle_call *heddle_caller, const heddle_brood *heddle_all,
+                                         const heddle_call *heddle_one)
+{
+    unsigned long heddle_parts = (unsigned long)heddle_caller->heddle_parts;
+
+    return (long)(heddle_all->heddle_weight
+                      ? heddle_parts * heddle_one->heddle_weight / heddle_all->heddle_weight
+                      : heddle_parts / (unsigned long)heddle_all->heddle_wanted);
+}
+
+/* Waits for all, and leaves errno as the last call that set it did. */
+HEDDLE_INLINE void heddle_await_brood(const heddle_call *heddle_caller, const heddle_brood *heddle_all,
+                                      int heddle_errno)
+{
+    int heddle_index;
+
+    for (heddle_index = 0; heddle_index < heddle_all->heddle_count; heddle_index++) {
+        heddle_call *heddle_one = heddle_child(heddle_all, heddle_index);
+
+        if (!heddle_one->heddle_is_wanted)
+            continue;
+        heddle_help_until(heddle_caller->heddle_shared, &heddle_one->heddle_is_done,
+                          heddle_caller->heddle_runner);
+        if (heddle_one->heddle_errno != HEDDLE_UNWRITTEN)
+            heddle_errno = heddle_one->heddle_errno;
+    }
+    *heddle_caller->heddle_runner->heddle_errno = heddle_errno;
+}
+
+HEDDLE_CALLED void heddle_fork_in_team(const heddle_call *heddle_caller, const heddle_brood *heddle_all)
 {
     heddle_market *heddle_shared = heddle_caller->heddle_shared;
-    long heddle_first = __atomic_fetch_add(&heddle_shared->heddle_offered, heddle_count, __ATOMIC_RELAXED);
-    int heddle_index, heddle_has_room = heddle_first + heddle_count <= HEDDLE_OFFERS;
+    heddle_member *heddle_self = heddle_caller->heddle_runner;
+    long heddle_first =
+        __atomic_fetch_add(&heddle_shared->heddle_offered, heddle_all->heddle_wanted - 1, __ATOMIC_RELAXED);
+    long heddle_end = heddle_first, heddle_place;
+    int heddle_index, heddle_errno = *heddle_self->heddle_errno;
+    int heddle_has_room = heddle_first + heddle_all->heddle_wanted <= HEDDLE_OFFERS;
+    int heddle_reverses = HEDDLE_LOAD(heddle_state.heddle_reverses);
+    heddle_call *heddle_kept = 0;
 
-    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
-        heddle_call *heddle_one = heddle_nth_call(heddle_calls, heddle_bytes, heddle_index);
+    for (heddle_index = 0; heddle_index < heddle_all->heddle_count; heddle_index++) {
+        heddle_call *heddle_one = heddle_child(
+            heddle_all, heddle_reverses ? heddle_all->heddle_count - 1 - heddle_index : heddle_index);
 
-        *heddle_one = *heddle_caller;
-        heddle_one->heddle_parts /= heddle_count;
-        heddle_one->heddle_splits = heddle_has_room && heddle_one->heddle_parts > 1 &&
-                                    ++heddle_one->heddle_depth < HEDDLE_DEEPEST_FORK;
-        if (heddle_has_room && heddle_index)
-            __atomic_store_n(&heddle_shared->heddle_offers[heddle_first + heddle_index], heddle_one,
-                             __ATOMIC_RELEASE);
+        if (!heddle_one->heddle_is_wanted)
+            continue;
+        heddle_inherit(heddle_one, heddle_caller);
+        heddle_one->heddle_parts = heddle_share_of_parts(heddle_caller, heddle_all, heddle_one);
+        heddle_one->heddle_splits &= heddle_has_room && heddle_one->heddle_parts > 1;
+        if (!heddle_has_room)
+            heddle_run_in_team(heddle_one, heddle_self);
+        else if (!heddle_kept)
+            heddle_kept = heddle_one;
+        else
+            __atomic_store_n(&heddle_shared->heddle_offers[heddle_end++], heddle_one, __ATOMIC_RELEASE);
     }
     heddle_announce(heddle_shared);
-    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
-        if (heddle_has_room && heddle_index)
-            heddle_take_offer(heddle_shared, heddle_first + heddle_index, heddle_caller->heddle_runner);
-        else
-            heddle_caller->heddle_run(heddle_nth_call(heddle_calls, heddle_bytes, heddle_index));
-    }
-    for (heddle_index = 1; heddle_has_room && heddle_index < heddle_count; heddle_index++)
-        heddle_help_until(heddle_shared,
-                          &heddle_nth_call(heddle_calls, heddle_bytes, heddle_index)->heddle_is_done,
-                          heddle_caller->heddle_runner);
+    if (heddle_kept)
+        heddle_run_in_team(heddle_kept, heddle_self);
+    for (heddle_place = heddle_first; heddle_place < heddle_end; heddle_place++)
+        heddle_take_offer(heddle_shared, heddle_place, heddle_self);
+    heddle_await_brood(heddle_caller, heddle_all, heddle_errno);
 }
 
 /* Returns whether it has run the calls. */
-HEDDLE_CALLED int heddle_open_market(const heddle_call *heddle_caller, void *heddle_calls,
-                                     unsigned long heddle_bytes, int heddle_count, double heddle_work)
+HEDDLE_CALLED int heddle_open_market(const heddle_call *heddle_caller, const heddle_brood *heddle_all,
+                                     double heddle_work)
 {
     heddle_market heddle_shared;
     heddle_team heddle_crew;
@@ -140,7 +231,7 @@ HEDDLE_CALLED int heddle_open_market(const heddle_call *heddle_caller, void *hed
             heddle_root.heddle_runner = heddle_self;
             heddle_root.heddle_parts = heddle_parts < HEDDLE_OFFERS / 2 ? heddle_parts : HEDDLE_OFFERS / 2;
             heddle_root.heddle_depth = 0;
-            heddle_fork_in_team(&heddle_root, heddle_calls, heddle_bytes, heddle_count);
+            heddle_fork_in_team(&heddle_root, heddle_all);
             __atomic_store_n(&heddle_shared.heddle_is_closed, 1, __ATOMIC_RELEASE);
             heddle_announce(&heddle_shared);
         }
@@ -150,32 +241,57 @@ HEDDLE_CALLED int heddle_open_market(const heddle_call *heddle_caller, void *hed
     return 1;
 }
 
-/* Runs an array of calls that do not depend on each other. */
+HEDDLE_CALLED void heddle_fork_alone(const heddle_call *heddle_caller, const heddle_brood *heddle_all)
+{
+    long heddle_start = heddle_read_clock(HEDDLE_WALL_CLOCK);
+    int heddle_index, heddle_made = 0;
+
+    for (heddle_index = 0; heddle_index < heddle_all->heddle_count; heddle_index++) {
+        heddle_call *heddle_one = heddle_child(heddle_all, heddle_index);
+        long heddle_spent;
+
+        if (!heddle_one->heddle_is_wanted)
+            continue;
+        heddle_spent = heddle_made ? heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start : 0;
+        if (heddle_spent >= HEDDLE_LONG_CALL) {
+            heddle_brood heddle_rest = heddle_count_brood(heddle_one, heddle_all->heddle_bytes,
+                                                          heddle_all->heddle_count - heddle_index);
+
+            if (heddle_open_market(heddle_caller, &heddle_rest,
+                                   (double)(heddle_spent * HEDDLE_CYCLES_PER_NANOSECOND)))
+                return;
+        }
+        heddle_inherit(heddle_one, heddle_caller);
+        heddle_one->heddle_splits &= (!heddle_made++ || heddle_caller->heddle_depth < HEDDLE_WIDE_FORKS ||
+                                      heddle_one->heddle_weight >= HEDDLE_LARGE_CALL) &&
+                                     --*heddle_one->heddle_fuel > 0;
+        heddle_one->heddle_run(heddle_one);
+    }
+}
+
+/* Runs the wanted ones of an array of calls that do not depend on each other, and have their weights. */
+HEDDLE_CALLED void heddle_fork_weighed(const heddle_call *heddle_caller, void *heddle_calls,
+                                       unsigned long heddle_bytes, int heddle_count)
+{
+    heddle_brood heddle_all = heddle_count_brood(heddle_calls, heddle_bytes, heddle_count);
+
+    if (!heddle_all.heddle_wanted)
+        return;
+    if (heddle_caller->heddle_shared)
+        heddle_fork_in_team(heddle_caller, &heddle_all);
+    else if (heddle_all.heddle_weight - heddle_all.heddle_heaviest < HEDDLE_LARGE_CALL ||
+             !heddle_open_market(heddle_caller, &heddle_all, (double)heddle_all.heddle_weight))
+        heddle_fork_alone(heddle_caller, &heddle_all);
+}
+
 HEDDLE_CALLED void heddle_fork(const heddle_call *heddle_caller, void *heddle_calls,
                                unsigned long heddle_bytes, int heddle_count)
 {
-    long heddle_start;
     int heddle_index;
 
-    if (heddle_caller->heddle_shared) {
-        heddle_fork_in_team(heddle_caller, heddle_calls, heddle_bytes, heddle_count);
-        return;
-    }
-    heddle_start = heddle_read_clock(HEDDLE_WALL_CLOCK);
-    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++) {
-        heddle_call *heddle_one = heddle_nth_call(heddle_calls, heddle_bytes, heddle_index);
-        long heddle_spent = heddle_index ? heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start : 0;
-
-        if (heddle_spent >= HEDDLE_LONG_CALL &&
-            heddle_open_market(heddle_caller, heddle_one, heddle_bytes, heddle_count - heddle_index,
-                               (double)heddle_spent * (double)HEDDLE_CYCLES_PER_NANOSECOND))
-            return;
-        *heddle_one = *heddle_caller;
-        heddle_one->heddle_splits = (!heddle_index || heddle_one->heddle_depth < HEDDLE_WIDE_FORKS) &&
-                                    ++heddle_one->heddle_depth < HEDDLE_DEEPEST_FORK &&
-                                    --*heddle_one->heddle_fuel > 0;
-        heddle_one->heddle_run(heddle_one);
-    }
+    for (heddle_index = 0; heddle_index < heddle_count; heddle_index++)
+        heddle_nth_call(heddle_calls, heddle_bytes, heddle_index)->heddle_weight = 0;
+    heddle_fork_weighed(heddle_caller, heddle_calls, heddle_bytes, heddle_count);
 }
 
 /* Whether to go through heddle_recurse(). The count is of the short calls since the last long one. */
@@ -195,12 +311,16 @@ HEDDLE_CALLED void heddle_recurse(heddle_call *heddle_one, void (*heddle_run)(he
     long heddle_start = heddle_read_clock(HEDDLE_WALL_CLOCK);
     int heddle_fuel = HEDDLE_LONE_FORKS;
     heddle_call heddle_root;
+    heddle_brood heddle_all;
 
     __builtin_memset(&heddle_root, 0, sizeof heddle_root);
+    *heddle_one = heddle_root;
+    heddle_one->heddle_is_wanted = 1;
+    heddle_all = heddle_count_brood(heddle_one, 0, 1);
     heddle_root.heddle_run = heddle_run;
     heddle_root.heddle_fuel = &heddle_fuel;
-    if (!heddle_is_forced || !heddle_open_market(&heddle_root, heddle_one, 0, 1, HEDDLE_FORCED))
-        heddle_fork(&heddle_root, heddle_one, 0, 1);
+    if (!heddle_is_forced || !heddle_open_market(&heddle_root, &heddle_all, HEDDLE_FORCED))
+        heddle_fork_alone(&heddle_root, &heddle_all);
     if (!heddle_is_forced && heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start >= HEDDLE_PAYING_CALL)
         *heddle_short_calls = 0;
 }

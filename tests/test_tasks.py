@@ -6,6 +6,8 @@ from harness import CLANG, GCC, HEDDLE, ROOT, TESTS, compare, explain, heddle, i
 
 RUNS = TESTS / "samples/tasks/runs.c"
 RECURSION = TESTS / "samples/tasks/recursion.c"
+SORTS = TESTS / "samples/tasks/sorts.c"
+HALVES = TESTS / "samples/tasks/halves.c"
 
 
 def tasks_of(source, *flags, **options):
@@ -23,12 +25,28 @@ def test_only_independent_statements_become_tasks():
     assert functions_with_tasks(RUNS, force=True) <= free
 
 
-def test_only_independent_recursion_becomes_tasks():
-    free = set(re.findall(r"static \w+ (free_\w+)", RECURSION.read_text()))
-    assert functions_with_tasks(RECURSION) == free
+@pytest.mark.parametrize("sample", [RECURSION, SORTS, HALVES])
+def test_only_independent_recursion_becomes_tasks(sample):
+    regions = {loop["name"].split("/")[0]: loop for loop in explain(sample, "-O2")["loops"]
+               if loop["name"].endswith("/recursion")}
+    assert set(regions) == set(re.findall(r"\b(?:free|checked|bound)_\w+(?=\()", sample.read_text()))
+    for name, region in regions.items():
+        is_bound = name.startswith("bound_")
+        assert (region["steps"], bool(region["obstacles"])) == ([] if is_bound else ["tasks"], is_bound), name
 
 
-@pytest.mark.parametrize("sample", [RUNS, RECURSION])
+@pytest.mark.parametrize("function, reason, place", [
+    ("bound_by_buffer", "the same part of tmp", "tmp[k++] ="),
+    ("bound_by_scan", "do not bound the part of a", "a[++i] < pivot"),
+])
+def test_the_obstacle_of_a_recursion_has_its_place(function, reason, place):
+    obstacle, = next(loop["obstacles"] for loop in explain(SORTS, "-O2")["loops"]
+                     if loop["name"] == f"{function}/recursion")
+    assert reason in obstacle["reason"]
+    assert place in SORTS.read_text().splitlines()[obstacle["remarks"][0]["line"] - 1]
+
+
+@pytest.mark.parametrize("sample", [RUNS, RECURSION, SORTS, HALVES])
 @pytest.mark.parametrize("compiler", [GCC, CLANG])
 def test_tasks_behave_as_before(sample, compiler, tmp_path):
     assert compare(sample, tmp_path, compiler=compiler, races=compiler == CLANG) == (True, True)
@@ -46,7 +64,7 @@ def test_small_statements_stay_as_written(tmp_path):
     assert not tasks_of(source)
 
 
-@pytest.mark.parametrize("sample", [RUNS, RECURSION])
+@pytest.mark.parametrize("sample", [RUNS, RECURSION, SORTS, HALVES])
 def test_emitted_source_and_its_plan(sample, tmp_path):
     source, plan, emitted = tmp_path / "crlf.c", tmp_path / "heddle.plan", tmp_path / "emitted.c"
     source.write_bytes(sample.read_bytes().replace(b"\n", b"\r\n"))

@@ -58,6 +58,9 @@ static GPtrArray *collect_edits(const Decision *decision)
 
         if (edit.replacement)
             g_ptr_array_add(edits, arena_copy(&edit));
+        each (const Prelude, prelude, account->preludes)
+            g_ptr_array_add(edits, arena_copy(&((Edit){prelude->function, prelude->place,
+                                                       .replacement = prelude->code})));
         each (const Node, name, account->renamed)
             g_ptr_array_add(edits, arena_copy(&((Edit){.original = name, .name = account->new_name})));
     }

@@ -350,7 +350,8 @@ GString *emit_unit(const Unit *unit, const GPtrArray *edits, const GPtrArray *in
     each (Edit, edit, in_order) {
         g_assert((edit->original->span.is_exact || edit->original->span.crosses_branches) &&
                  edit->original->span.begin >= done);
-        if (!edit->name && edit->original->span.begin < edit->function->body->span.end)
+        if (!edit->name && edit->function->body->span.begin <= edit->original->span.begin &&
+            edit->original->span.begin < edit->function->body->span.end)
             done = keep_inlinable(&emitter, edit->function,
                                   insert_until(&emitter, done, edit->function->span.begin));
         done = insert_until(&emitter, done, edit->original->span.begin);

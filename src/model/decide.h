@@ -39,6 +39,13 @@ typedef enum {
     VERDICT_PARALLEL,
 } Verdict;
 
+/* A declaration that a function needs before it. */
+typedef struct {
+    const Function *function;
+    const Node *place;
+    Node *code; /* holds `place` */
+} Prelude;
+
 typedef struct {
     const Function *function;
     const Node *loop;
@@ -56,6 +63,7 @@ typedef struct {
     GPtrArray *stages;  /* of strings, for a pipeline */
     GPtrArray *renamed; /* of Node: names of a function that give way to `new_name`; may be NULL */
     const char *new_name;
+    GPtrArray *preludes; /* of Prelude; may be NULL */
 } Account;
 
 struct Decision {

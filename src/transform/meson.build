@@ -14,6 +14,7 @@ sources += files(
   'lower/plain.c',
   'lower/promote.c',
   'lower/recursion.c',
+  'lower/recursion_forks.c', 'lower/recursion_loops.c', 'lower/recursion_zones.c',
   'lower/register_tile.c',
   'lower/scan.c',
   'lower/scan_points.c',
