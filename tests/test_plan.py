@@ -47,7 +47,7 @@ def test_plan_as_people_save_it(text):
     (None, "heddle.plan: cannot read the plan"),
     ("", "heddle.plan:1: the plan is empty"),
     ("\nregion kernel.c fill/i\n", "heddle.plan:2: a plan starts with `heddle-plan 1`"),
-    ("heddle-plan 2\n", "heddle.plan:1: this plan has format 2"),
+    ("heddle-plan 3\n", "heddle.plan:1: this plan has format 3"),
     ("heddle-plan 1\nparallel i\n", "heddle.plan:2: expected `region FILE NAME` before `parallel`"),
     ("heddle-plan 1\nregion my kernel.c fill/i\n", "heddle.plan:2: expected `region FILE NAME`"),
     ('heddle-plan 1\nregion "kernel.c fill/i\n', "heddle.plan:2: a quote is not closed"),

@@ -1,4 +1,5 @@
 subdir('memory')
+subdir('assumptions')
 subdir('symbolic')
 subdir('graph')
 subdir('kernels')

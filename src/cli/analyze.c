@@ -54,7 +54,8 @@ static GPtrArray *collect_edits(const Decision *decision)
     GPtrArray *edits = arena_list();
 
     each (const Account, account, decision->accounts) {
-        Edit edit = {account->function, account->original, account->action, account->replacement, NULL};
+        Edit edit = {account->function, account->original, account->action, account->replacement,
+                     .assumptions = account->assumptions};
 
         if (edit.replacement)
             g_ptr_array_add(edits, arena_copy(&edit));
@@ -67,13 +68,19 @@ static GPtrArray *collect_edits(const Decision *decision)
     return edits;
 }
 
+static void answer_with_lines(const char *name, const GPtrArray *lines)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    each (const char, line, lines)
+        g_string_append_printf(text, "%s%s", text->len ? "\n" : "", line);
+    answer(name, text->str, -1);
+}
+
 static void answer_with_decision(const AnalysisRequest *request, const Decision *decision)
 {
-    g_autoptr(GString) refusals = g_string_new(NULL);
-
-    each (const char, refusal, decision->refusals)
-        g_string_append_printf(refusals, "%s%s", refusals->len ? "\n" : "", refusal);
-    answer(EXCHANGE_REFUSALS, refusals->str, -1);
+    answer_with_lines(EXCHANGE_REFUSALS, decision->refusals);
+    answer_with_lines(EXCHANGE_NOTICES, decision->notices);
     if (request->purpose == ANALYSIS_TO_EMIT)
         answer(EXCHANGE_PLAN, arena_adopt(plan_to_text(decision->plan), g_free), -1);
     if (is_for_report(request))

@@ -9,6 +9,7 @@ enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 int command_cc(char **words);
 int command_explain(char **words);
 int command_emit(char **words);
+int command_review(char **words);
 
 /* Each prints one message, and returns the status that goes with it. */
 int command_fail(const char *message);

@@ -115,6 +115,7 @@ Analysis *inputs_analyze(const Inputs *inputs, const Compilation *compilation, A
     Analysis *analysis = analysis_run(&request, scratch);
     if (compilation == inputs->compilations->pdata[0])
         analysis_print_warning(analysis);
+    analysis_print_notices(analysis);
     return analysis;
 }
 

@@ -9,7 +9,8 @@
 static const struct {
     const char *name;
     int (*run)(char **words);
-} commands[] = {{"cc", command_cc}, {"explain", command_explain}, {"emit", command_emit}};
+} commands[] = {
+    {"cc", command_cc}, {"explain", command_explain}, {"emit", command_emit}, {"review", command_review}};
 
 static const char help[] =
     "heddle turns sequential C into parallel C with the same behaviour.\n"
@@ -18,6 +19,7 @@ static const char help[] =
     "  heddle cc [--plan=FILE] ARGS         stand in for the C compiler; also as heddle-cc\n"
     "  heddle explain FILE.c... [-- FLAGS]  say what becomes of each loop, and why\n"
     "  heddle emit FILE.c [-- FLAGS]        print the parallel source\n"
+    "  heddle review PLAN                   approve or reject a plan's assumptions\n"
     "  heddle --help | --version\n"
     "\n"
     "FLAGS are your compiler flags; -p compile_commands.json can stand for the files and flags.\n"

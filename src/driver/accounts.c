@@ -65,6 +65,7 @@ static json_t *account_to_json(const Account *account, bool is_absolute)
     json_object_set_new(object, "steps", strings_to_json(account->steps));
     json_object_set_new(object, "stages", strings_to_json(account->stages));
     json_object_set_new(object, "checks", strings_to_json(account->checks));
+    json_object_set_new(object, "assumptions", strings_to_json(account->assumptions));
     json_object_set_new(object, "obstacles", obstacles);
     return object;
 }

@@ -28,8 +28,18 @@ void analysis_print_warning(const Analysis *analysis)
         fprintf(stderr, "heddle: warning: %s; HEDDLE_PROJECT is ignored\n", analysis->warning);
 }
 
+void analysis_print_notices(const Analysis *analysis)
+{
+    g_auto(GStrv) notices = g_strsplit(analysis->notices ? analysis->notices : "", "\n", -1);
+
+    for (char **notice = notices; *notice; notice++)
+        if (!g_quark_try_string(*notice))
+            fprintf(stderr, "heddle: %s\n", g_intern_string(*notice));
+}
+
 void analysis_free(Analysis *analysis)
 {
+    g_free(analysis->notices);
     g_free(analysis->failure);
     g_free(analysis->warning);
     g_bytes_unref(analysis->text);
@@ -98,6 +108,7 @@ static Analysis *read_answer(const char *exchange)
 
     analysis->failure = read_part(exchange, EXCHANGE_FAILURE, NULL);
     analysis->warning = read_part(exchange, EXCHANGE_WARNING, NULL);
+    analysis->notices = read_part(exchange, EXCHANGE_NOTICES, NULL);
     analysis->only_offers = has_part(exchange, EXCHANGE_ONLY_OFFERS);
     analysis->has_premises = has_part(exchange, EXCHANGE_PREMISES);
     analysis->text = text ? g_bytes_new_take(text, length) : NULL;

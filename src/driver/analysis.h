@@ -46,6 +46,7 @@ typedef struct {
     json_t *answer;    /* to the question, if there was one */
     Plan *plan;        /* what was applied; NULL unless asked for */
     char **refusals;   /* as in Decision; never NULL */
+    char *notices;     /* as in Decision, one on each line; or NULL */
     char *warning;     /* why the database was not used; or NULL */
     bool only_offers;  /* the text's one change is that it exports facts for other files */
     bool has_premises; /* it tests such facts */
@@ -54,6 +55,7 @@ typedef struct {
 Analysis *analysis_run(const AnalysisRequest *request, Scratch *scratch);
 Analysis *analysis_failed(char *failure); /* takes the message */
 void analysis_print_warning(const Analysis *analysis);
+void analysis_print_notices(const Analysis *analysis); /* those that this process has not printed yet */
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 

@@ -15,6 +15,7 @@
 #define EXCHANGE_ANSWER "answer"
 #define EXCHANGE_PLAN "plan"
 #define EXCHANGE_REFUSALS "refusals" /* one on each line */
+#define EXCHANGE_NOTICES "notices"   /* likewise */
 #define EXCHANGE_WARNING "warning"
 #define EXCHANGE_ONLY_OFFERS "only-offers" /* these two are empty */
 #define EXCHANGE_PREMISES "premises"

@@ -68,6 +68,9 @@ static bool is_planned(const Plan *plan, const char *path)
     each (const PlanRegion, region, plan->regions)
         if (plan_region_is_in(plan, region, path))
             return true;
+    each (const PlanRegion, region, plan->risks)
+        if (plan_region_is_in(plan, region, path))
+            return true;
     return false;
 }
 
@@ -135,6 +138,7 @@ static void warn_of_unfollowed_plan(const Job *job)
                     source->analysis->failure);
         for (char **refusal = source->analysis->refusals; *refusal; refusal++)
             fprintf(stderr, "heddle: warning: %s\n", *refusal);
+        analysis_print_notices(source->analysis);
     }
 }
 

@@ -223,14 +223,19 @@ static void write_line(Emitter *emitter, const PrintedLine *line, Span original)
     g_string_append(emitter->text, line->text);
 }
 
+static void write_remark(Emitter *emitter, char *remark, const char *indentation)
+{
+    g_string_append(emitter->text, indentation);
+    write_comment(emitter->text, g_strdelimit(remark, "\r\n", ' '), strlen(remark));
+    end_line(emitter);
+}
+
 static void write_summary(Emitter *emitter, const Edit *edit, const char *indentation)
 {
-    if (!edit->comment)
-        return;
-    char *comment = g_strdelimit(arena_printf("heddle: %s", edit->comment), "\r\n", ' ');
-    g_string_append(emitter->text, indentation);
-    write_comment(emitter->text, comment, strlen(comment));
-    end_line(emitter);
+    if (edit->comment)
+        write_remark(emitter, arena_printf("heddle: %s", edit->comment), indentation);
+    each (const char, sentence, edit->assumptions)
+        write_remark(emitter, arena_printf("heddle assumes, as approved: %s", sentence), indentation);
 }
 
 /* Writes the file from `done` to the end of the edit. */

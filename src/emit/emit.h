@@ -10,6 +10,7 @@ typedef struct {
     const char *comment;  /* one line on what was done */
     Node *replacement;    /* code that has the node `original` in it exactly once, as the fallback */
     const char *name;     /* if set, `original` is a name, and this one takes its place; the rest is unused */
+    const GPtrArray *assumptions; /* of strings: sentences for the comment; may be NULL */
 } Edit;
 
 /* Text to put into the user's own, outside the edits or at their ends. */

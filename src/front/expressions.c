@@ -93,7 +93,12 @@ Node *lower_constant(Reader *reader, const Syntax *syntax)
 
     if (type->kind != TYPE_INTEGER || type->size > 8 || !cursor_fold(syntax->cursor, &value))
         return NULL;
-    return syntax_stamp(syntax, ir_integer(type, value));
+    Node *node = ir_integer(type, value);
+    if (syntax->kind == CXCursor_UnaryExpr)
+        node->symbol = "sizeof";
+    else if (syntax->kind == CXCursor_IntegerLiteral || syntax->kind == CXCursor_CharacterLiteral)
+        node->symbol = macro_of_literal(reader, syntax->cursor, value);
+    return syntax_stamp(syntax, node);
 }
 
 Node *lower_conversion(Node *value, const Type *type)

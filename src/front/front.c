@@ -121,6 +121,7 @@ static bool lower_unit(Unit *unit, const Flags *flags, CXTranslationUnit transla
                      .user_sources = arena_list(),
                      .macros = string_table(),
                      .tested = string_table(),
+                     .literals = string_table(),
                      .thread_private = string_table(),
                      .weak = string_table(),
                      .types = arena_table(),

@@ -48,6 +48,40 @@ static guint read_parameters(Macro *macro, const GArray *tokens)
     return index + 1;
 }
 
+static char *spelling_key(CXFile file, unsigned offset)
+{
+    return g_strdup_printf("%p %u", file, offset);
+}
+
+static void note_literals(const Reader *reader, const Macro *macro)
+{
+    CXFile file = NULL;
+
+    clang_getSpellingLocation(clang_getCursorLocation(macro->cursor), &file, NULL, NULL, NULL);
+    for (guint index = 0; index < macro->body->len && !macro->parameters; index++) {
+        const Token *token = &g_array_index(macro->body, Token, index);
+
+        if (token->kind == CXToken_Literal)
+            g_hash_table_insert(reader->literals, arena_adopt(spelling_key(file, token->range.begin), g_free),
+                                (void *)macro);
+    }
+}
+
+const char *macro_of_literal(const Reader *reader, CXCursor literal, long value)
+{
+    enum { LONGEST_USE = 50 }; /* in lines */
+    CXSourceLocation location = clang_getCursorLocation(literal);
+    CXFile file = NULL;
+    unsigned offset = 0, line = place_of(reader, location).line;
+
+    clang_getSpellingLocation(location, &file, NULL, NULL, &offset);
+    g_autofree char *key = spelling_key(file, offset);
+    const Macro *macro = g_hash_table_lookup(reader->literals, key);
+    if (macro)
+        return macro->name;
+    return !file && value >= line && value < line + LONGEST_USE ? "__LINE__" : NULL;
+}
+
 void macro_fill(const Reader *reader, Macro *macro)
 {
     if (macro->body)
@@ -70,6 +104,7 @@ void macro_fill(const Reader *reader, Macro *macro)
     }
     macro->text = arena_adopt(g_string_free(text, false), g_free);
     macro->is_balanced = is_balanced(macro->body);
+    note_literals(reader, macro);
 }
 
 Macro *macro_named(const Reader *reader, const char *name)

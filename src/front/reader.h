@@ -112,6 +112,7 @@ typedef struct {
     GPtrArray *user_sources; /* of Source */
     GHashTable *macros;      /* name to its latest Macro */
     GHashTable *tested;      /* a set of strings: the names in the user's #if conditions */
+    GHashTable *literals; /* from where it is spelled, as a string, to the object-like Macro with a literal */
     unsigned macro_visits;
 
     GHashTable *thread_private; /* sets of strings: the names that pragmas list */
@@ -160,6 +161,8 @@ bool directive_is_condition(const Directive *directive); /* #if, #elif and their
 
 void macros_read(Reader *reader, const GArray *cursors);
 Macro *macro_named(const Reader *reader, const char *name); /* its latest definition, filled; or NULL */
+/* The object-like macro in whose definition a literal is spelled, __LINE__ for its like, or NULL. */
+const char *macro_of_literal(const Reader *reader, CXCursor literal, long value);
 void macro_fill(const Reader *reader, Macro *macro);
 
 /* settings.c */

@@ -1,5 +1,6 @@
 #include "model/account.h"
 
+#include "analysis/assumptions/contacts.h"
 #include "ir/print.h"
 #include "ir/walk.h"
 
@@ -45,6 +46,26 @@ static const char *words_for(const Unit *unit, const Node *site)
     return site->type ? ir_describe(unit, site->origin ? site->origin : site) : "this statement";
 }
 
+static const char *or_assume(const char *remedy)
+{
+    return arena_printf("%s; if that never happens in fact, `heddle tune --risky` can propose to assume so",
+                        remedy);
+}
+
+/* Whether the call is of unknown code, or binds the loop only on a path that may never be taken. */
+static bool may_be_quiet(const Nest *nest, const Node *loop, const Hazard *hazard)
+{
+    const Contacts *contacts =
+        hazard->site->kind == NODE_CALL ? contacts_find(nest->program, nest->function, loop) : NULL;
+
+    each (Contact, contact, contacts ? contacts_under(contacts, hazard->site->origin) : NULL)
+        if (contact_is_call(contact) && (contact->is_conditional || hazard->flags & EFFECT_UNKNOWN) &&
+            effects_of_call(nest->program->summaries, contact->node)->flags &
+                (EFFECT_ORDERED | EFFECT_LEAVES))
+            return true;
+    return false;
+}
+
 static void describe_hazard(Account *account, const Nest *nest, const Hazard *hazard)
 {
     const Unit *unit = nest->program->unit;
@@ -71,7 +92,8 @@ static void describe_hazard(Account *account, const Nest *nest, const Hazard *ha
         reason = "it depends on the thread that runs it";
         remark = arena_printf("%s uses thread-local data, errno or OpenMP", name);
     }
-    Obstacle *obstacle = obstacle_new(account, reason, remedy);
+    Obstacle *obstacle =
+        obstacle_new(account, reason, may_be_quiet(nest, account->loop, hazard) ? or_assume(remedy) : remedy);
     add_remark(obstacle, hazard->site, account->loop, remark);
     const Node *cause = hazard->site->kind == NODE_CALL
                             ? effects_of_call(nest->program->summaries, hazard->site)->reason
@@ -169,7 +191,8 @@ static void describe_dependence(Account *account, const Kernels *kernels, const 
 {
     const Unit *unit = kernels->graph->nest->program->unit;
     const char *reason = NULL, *remedy = remedy_for(kernels, edge, &reason);
-    Obstacle *obstacle = obstacle_new(account, reason, remedy);
+    bool is_doubtful = edge->standing == STANDING_POSSIBLE && !kernels->tested;
+    Obstacle *obstacle = obstacle_new(account, reason, is_doubtful ? or_assume(remedy) : remedy);
     add_access(obstacle, account, unit, edge->source, "is", "");
     add_access(obstacle, account, unit, edge->sink, edge->standing == STANDING_PROVEN ? "is" : "may be",
                " in a later iteration");

@@ -3,11 +3,13 @@
 #include "ir/jumps.h"
 #include "ir/walk.h"
 #include "model/account.h"
+#include "model/approvals.h"
 #include "model/charts.h"
 #include "model/loops.h"
 #include "model/nesting.h"
 #include "model/recursion.h"
 #include "model/tasks.h"
+#include "plan/risks.h"
 
 typedef struct {
     Program program;
@@ -77,6 +79,7 @@ static void accept(Account *account, const Region *region, const Lowered *lowere
     account->action = account_action(region, lowered);
     account->checks = lowered->checks;
     account->stages = pipeline_describe(region);
+    account->assumptions = approvals_describe(region->program);
     account->original = region->original;
     account->replacement = lowered->code;
     each (char *, words, region->steps)
@@ -244,11 +247,14 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
 {
     PointsTo *points_to = points_to_new(unit);
     Decision decision = {arena_list(), arena_adopt(plan_new(), (GDestroyNotify)plan_free),
-                         .refusals = arena_list()};
-    Decider decider = {
-        {unit, points_to, summaries_new(unit, points_to), NULL}, request, arena_copy(&decision), arena_table()};
+                         .refusals = arena_list(), .notices = arena_list()};
+    Decider decider = {{unit, points_to, summaries_new(unit, points_to), NULL, arena_table()},
+                       request,
+                       arena_copy(&decision),
+                       arena_table()};
     GPtrArray *sites = loops_find(unit);
 
+    decider.request = request = approvals_settle(&decider.program, sites, request, decider.decision);
     each (Site, site, sites)
         decide_site(&decider, site);
     if (request->wants_charts)
@@ -264,11 +270,12 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
     return decider.decision;
 }
 
-bool decide_check_plan(const Plan *plan, GError **error)
+static bool check_regions(const Plan *plan, const GPtrArray *regions, GError **error)
 {
-    each (PlanRegion, region, plan->regions)
+    each (PlanRegion, region, regions)
         each (PlanStep, step, region->steps) {
-            const char *reason = region_check_step(step->words);
+            const char *reason =
+                regions == plan->risks && plan_is_note(step) ? NULL : region_check_step(step->words);
             if (reason) {
                 g_set_error(error, g_quark_from_static_string("heddle-plan"), 0, "%s:%d: %s",
                             plan->path ? plan->path : "plan", step->line, reason);
@@ -276,4 +283,9 @@ bool decide_check_plan(const Plan *plan, GError **error)
             }
         }
     return true;
+}
+
+bool decide_check_plan(const Plan *plan, GError **error)
+{
+    return check_regions(plan, plan->regions, error) && check_regions(plan, plan->risks, error);
 }

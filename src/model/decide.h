@@ -64,6 +64,7 @@ typedef struct {
     GPtrArray *renamed; /* of Node: names of a function that give way to `new_name`; may be NULL */
     const char *new_name;
     GPtrArray *preludes; /* of Prelude; may be NULL */
+    GPtrArray *assumptions; /* of strings: a sentence for each that the region relies on; may be NULL */
 } Account;
 
 struct Decision {
@@ -71,6 +72,7 @@ struct Decision {
     Plan *plan;          /* what was applied; the arena owns it */
     GPtrArray *refusals; /* of strings, each with its line of the plan: regions not found, illegal steps */
     GPtrArray *charts;   /* of Chart; NULL unless asked for */
+    GPtrArray *notices;  /* of strings that start with `note:` or `warning:`, on risky regions not in use */
 };
 
 Decision *decide_unit(const Unit *unit, const DecideRequest *request);

@@ -1,5 +1,6 @@
 sources += files(
   'account.c',
+  'approvals.c',
   'bands.c',
   'charts.c',
   'decide.c',

@@ -1,1 +1,1 @@
-sources += files('plan.c', 'text.c')
+sources += files('plan.c', 'risks.c', 'text.c')

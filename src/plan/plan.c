@@ -1,5 +1,5 @@
 /* plan.c: building a plan, and tying its regions to source files. */
-#include "plan/plan.h"
+#include "plan/risks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +33,7 @@ Plan *plan_new(void)
     Plan *plan = g_new0(Plan, 1);
 
     plan->regions = g_ptr_array_new_with_free_func(free_region);
+    plan->risks = g_ptr_array_new_with_free_func(free_region);
     plan->settings = g_tree_new_full(compare_names, NULL, g_free, g_free);
     return plan;
 }
@@ -44,19 +45,38 @@ void plan_free(Plan *plan)
     g_free(plan->path);
     g_free(plan->folder);
     g_ptr_array_unref(plan->regions);
+    g_ptr_array_unref(plan->risks);
     g_tree_unref(plan->settings);
     g_free(plan);
 }
 
-PlanRegion *plan_add_region(Plan *plan, const char *file, const char *name)
+static PlanRegion *add_region(GPtrArray *regions, const char *file, const char *name)
 {
     PlanRegion *region = g_new0(PlanRegion, 1);
 
     region->file = g_strdup(file);
     region->name = g_strdup(name);
     region->steps = g_ptr_array_new_with_free_func(free_step);
-    g_ptr_array_add(plan->regions, region);
+    g_ptr_array_add(regions, region);
     return region;
+}
+
+PlanRegion *plan_add_region(Plan *plan, const char *file, const char *name)
+{
+    return add_region(plan->regions, file, name);
+}
+
+PlanRegion *plan_add_risky(Plan *plan, const char *file, const char *name)
+{
+    return add_region(plan->risks, file, name);
+}
+
+const char *plan_step_option(const PlanStep *step, const char *key)
+{
+    for (char **word = step->words + 1; *word; word++)
+        if (g_str_has_prefix(*word, key) && (*word)[strlen(key)] == '=')
+            return *word + strlen(key) + 1;
+    return NULL;
 }
 
 void plan_add_step(PlanRegion *region, char *const *words)
@@ -74,13 +94,18 @@ void plan_add_line(PlanRegion *region, const char *line)
     plan_add_step(region, words);
 }
 
-PlanRegion *plan_add_copy(Plan *plan, const PlanRegion *region)
+static PlanRegion *add_copy(GPtrArray *regions, const PlanRegion *region)
 {
-    PlanRegion *copy = plan_add_region(plan, region->file, region->name);
+    PlanRegion *copy = add_region(regions, region->file, region->name);
 
     for (guint index = 0; index < region->steps->len; index++)
         plan_add_step(copy, ((const PlanStep *)region->steps->pdata[index])->words);
     return copy;
+}
+
+PlanRegion *plan_add_copy(Plan *plan, const PlanRegion *region)
+{
+    return add_copy(plan->regions, region);
 }
 
 static gboolean copy_setting(void *name, void *value, void *plan)
@@ -94,8 +119,9 @@ Plan *plan_copy(const Plan *plan, char *(*rename)(const char *file, const void *
     Plan *copy = plan_new();
 
     g_tree_foreach(plan->settings, copy_setting, copy);
-    for (guint index = 0; index < plan->regions->len; index++) {
-        PlanRegion *region = plan_add_copy(copy, plan->regions->pdata[index]);
+    for (guint index = 0, proven = plan->regions->len; index < proven + plan->risks->len; index++) {
+        PlanRegion *region = index < proven ? add_copy(copy->regions, plan->regions->pdata[index])
+                                            : add_copy(copy->risks, plan->risks->pdata[index - proven]);
 
         if (rename) {
             g_autofree char *file = region->file;

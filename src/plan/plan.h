@@ -17,7 +17,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { PLAN_FORMAT_VERSION = 1 };
+/* Format 2 adds the regions of risks.h. A plan that has none is written in format 1. */
+enum { PLAN_FORMAT_VERSION = 1, PLAN_RISKY_FORMAT_VERSION = 2 };
 
 typedef struct {
     char **words; /* the step's name, then operands and KEY=VALUE options; NULL-terminated */
@@ -34,6 +35,7 @@ typedef struct {
     char *path;         /* NULL if it was not read from a file */
     char *folder;       /* the real folder of `path`; NULL stands for the current one */
     GPtrArray *regions; /* of PlanRegion */
+    GPtrArray *risks;   /* likewise; see risks.h */
     GTree *settings;    /* from name to value */
 } Plan;
 
@@ -52,6 +54,8 @@ void plan_add_step(PlanRegion *region, char *const *words);
 Plan *plan_copy(const Plan *plan, char *(*rename)(const char *file, const void *data), const void *data);
 PlanRegion *plan_add_copy(Plan *plan, const PlanRegion *region);
 PlanRegion *plan_find_region(const Plan *plan, const char *file, const char *name); /* by their spelling */
+
+const char *plan_step_option(const PlanStep *step, const char *key); /* the VALUE of KEY=VALUE, or NULL */
 
 /* For a line that heddle made, whose words hold no spaces. */
 void plan_add_line(PlanRegion *region, const char *line);

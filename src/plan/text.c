@@ -1,5 +1,5 @@
 /* text.c: the plan file's syntax, in both directions. */
-#include "plan/plan.h"
+#include "plan/risks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,7 +11,9 @@
 typedef struct {
     Plan *plan;
     int line;
-    bool has_heading;
+    gint64 format;      /* 0 before the heading */
+    PlanRegion *region; /* the one being read */
+    bool is_risky;
     GHashTable *regions; /* "file\nname" to its PlanRegion */
     GError **error;
 } Reader;
@@ -73,10 +75,10 @@ static bool read_heading(Reader *reader, char **words)
 {
     if (strcmp(words[0], HEADING) != 0 || g_strv_length(words) != 2)
         return fail(reader, "a plan starts with `" HEADING " %d`", PLAN_FORMAT_VERSION);
-    if (!g_ascii_string_to_signed(words[1], 10, PLAN_FORMAT_VERSION, PLAN_FORMAT_VERSION, NULL, NULL))
-        return fail(reader, "this plan has format %s, and this heddle reads format %d", words[1],
-                    PLAN_FORMAT_VERSION);
-    reader->has_heading = true;
+    if (!g_ascii_string_to_signed(words[1], 10, PLAN_FORMAT_VERSION, PLAN_RISKY_FORMAT_VERSION,
+                                  &reader->format, NULL))
+        return fail(reader, "this plan has format %s, and this heddle reads formats up to %d", words[1],
+                    PLAN_RISKY_FORMAT_VERSION);
     return true;
 }
 
@@ -90,9 +92,24 @@ static bool read_region(Reader *reader, char **words)
     if (earlier)
         return fail(reader, "region %s is already planned on line %d", words[2], earlier->line);
 
-    PlanRegion *region = plan_add_region(reader->plan, words[1], words[2]);
-    region->line = reader->line;
-    g_hash_table_insert(reader->regions, g_steal_pointer(&key), region);
+    reader->region = plan_add_region(reader->plan, words[1], words[2]);
+    reader->region->line = reader->line;
+    reader->is_risky = false;
+    g_hash_table_insert(reader->regions, g_steal_pointer(&key), reader->region);
+    return true;
+}
+
+/* A loop may have several: those that were rejected stay, so that they are not proposed again. */
+static bool read_risky(Reader *reader, char **words)
+{
+    if (reader->format < PLAN_RISKY_FORMAT_VERSION)
+        return fail(reader, "a plan with risky regions starts with `" HEADING " %d`",
+                    PLAN_RISKY_FORMAT_VERSION);
+    if (g_strv_length(words) != 3)
+        return fail(reader, "expected `risky FILE NAME`; put a file name with spaces in double quotes");
+    reader->region = plan_add_risky(reader->plan, words[1], words[2]);
+    reader->region->line = reader->line;
+    reader->is_risky = true;
     return true;
 }
 
@@ -124,12 +141,14 @@ static bool read_setting(Reader *reader, char **words)
 
 static bool read_step(Reader *reader, char **words)
 {
-    const GPtrArray *regions = reader->plan->regions;
+    PlanRegion *region = reader->region;
+    const char *mistake =
+        reader->is_risky || g_str_equal(words[0], "assume") ? plan_check_risky_line(words) : NULL;
 
-    if (regions->len == 0)
+    if (!region)
         return fail(reader, "expected `region FILE NAME` before `%s`", words[0]);
-
-    PlanRegion *region = regions->pdata[regions->len - 1];
+    if (mistake)
+        return fail(reader, "%s", mistake);
     plan_add_step(region, words);
     ((PlanStep *)region->steps->pdata[region->steps->len - 1])->line = reader->line;
     return true;
@@ -149,10 +168,12 @@ static bool read_line(Reader *reader, const char *text, size_t length)
     g_auto(GStrv) words = g_strv_builder_end(builder);
     if (!words[0])
         return true;
-    if (!reader->has_heading)
+    if (!reader->format)
         return read_heading(reader, words);
     if (strcmp(words[0], "set") == 0)
         return read_setting(reader, words);
+    if (strcmp(words[0], "risky") == 0)
+        return read_risky(reader, words);
     return strcmp(words[0], "region") == 0 ? read_region(reader, words) : read_step(reader, words);
 }
 
@@ -182,7 +203,7 @@ static bool read_lines(Reader *reader, FILE *file)
     if (ferror(file))
         return fail(reader, "cannot read the plan: %s", g_strerror(errno));
     reader->line = 1;
-    return reader->has_heading ||
+    return reader->format ||
            fail(reader, "the plan is empty; it starts with `" HEADING " %d`", PLAN_FORMAT_VERSION);
 }
 
@@ -244,18 +265,27 @@ static gboolean append_setting(void *name, void *value, void *text)
     return false;
 }
 
+static void append_regions(GString *text, const char *start, const GPtrArray *regions)
+{
+    for (guint index = 0; index < regions->len; index++) {
+        const PlanRegion *region = regions->pdata[index];
+
+        append_line(text, start, (char *[]){region->file, region->name, NULL});
+        for (guint place = 0; place < region->steps->len; place++) {
+            const PlanStep *step = region->steps->pdata[place];
+            append_line(text, place && plan_is_note(step) ? "        " : "    ", step->words);
+        }
+    }
+}
+
 char *plan_to_text(const Plan *plan)
 {
     GString *text = g_string_new(NULL);
 
-    g_string_printf(text, HEADING " %d\n", PLAN_FORMAT_VERSION);
+    g_string_printf(text, HEADING " %d\n",
+                    plan->risks->len ? PLAN_RISKY_FORMAT_VERSION : PLAN_FORMAT_VERSION);
     g_tree_foreach(plan->settings, append_setting, text);
-    for (guint index = 0; index < plan->regions->len; index++) {
-        const PlanRegion *region = plan->regions->pdata[index];
-
-        append_line(text, "\nregion ", (char *[]){region->file, region->name, NULL});
-        for (guint step = 0; step < region->steps->len; step++)
-            append_line(text, "    ", ((PlanStep *)region->steps->pdata[step])->words);
-    }
+    append_regions(text, "\nregion ", plan->regions);
+    append_regions(text, "\nrisky ", plan->risks);
     return g_string_free(text, false);
 }

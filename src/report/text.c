@@ -107,6 +107,7 @@ static void print_loop(const Printer *printer, const json_t *loop)
     print_detail(printer, "computes", report_text(loop, "computes"));
     print_details(printer, "step", json_object_get(loop, "steps"));
     print_details(printer, "stage", json_object_get(loop, "stages"));
+    print_details(printer, "assumes", json_object_get(loop, "assumptions"));
     print_details(printer, "check", json_object_get(loop, "checks"));
     json_array_foreach (json_object_get(loop, "obstacles"), index, obstacle)
         print_obstacle(printer, obstacle);

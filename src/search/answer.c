@@ -5,6 +5,8 @@ static const struct {
     json_t *(*answer)(const Inquiry *inquiry);
 } topics[] = {
     {"spots", answer_spots},
+    {"risks", answer_risks},
+    {"unlock", answer_unlock},
 };
 
 json_t *answer_inquiry(const Inquiry *inquiry)

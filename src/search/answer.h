@@ -30,3 +30,5 @@ json_t *answer_steps(const GPtrArray *steps);
 double answer_share(const Inquiry *inquiry, const char *name);
 
 json_t *answer_spots(const Inquiry *inquiry);
+json_t *answer_risks(const Inquiry *inquiry);
+json_t *answer_unlock(const Inquiry *inquiry);

@@ -27,6 +27,7 @@ sources += files(
   'schedule/source.c',
   'schedule/tree.c',
   'schedule/verify.c',
+  'steps/assume.c',
   'steps/distribute.c',
   'steps/expand.c',
   'steps/fuse.c',

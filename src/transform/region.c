@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "analysis/assumptions/assumption.h"
 #include "transform/steps/step.h"
 
 static const Step *const steps[] = {
     &step_inline,    &step_unroll,      &step_substitute, &step_expand, &step_schedule, &step_distribute,
     &step_fuse,      &step_interchange, &step_skew,       &step_split,  &step_tile,     &step_parallel,
     &step_wavefront, &step_simd,        &step_vectorize,  &step_jam,    &step_require,  &step_pipeline,
-    &step_privatize, &step_order,       &step_respell,    &step_tasks,
+    &step_privatize, &step_order,       &step_respell,    &step_tasks,  &step_assume,
 };
 
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced)
@@ -84,12 +85,15 @@ const char *region_check_step(char *const *words)
         return arena_printf("there is no step '%s'", words[0]);
     int count = (int)call_of(words).operands->len;
     bool is_right = count >= step->least && count <= step->most;
+    is_right &= step != &step_assume || assumption_read(words);
     for (char *const *word = words + 1; *word; word++)
         if (strchr(*word, '=') &&
             !(step->options &&
               g_regex_match_simple(arena_printf("^(%s)$", step->options), *word, G_REGEX_RAW, 0)))
             return arena_printf("'%s' is no option of this step; write: %s", *word, step->usage);
-    return is_right ? NULL : arena_printf("wrong number of operands; write: %s", step->usage);
+    return is_right ? NULL
+                    : arena_printf("wrong %soperands; write: %s", step == &step_assume ? "" : "number of ",
+                                   step->usage);
 }
 
 static GPtrArray *copy_of(const GPtrArray *list)

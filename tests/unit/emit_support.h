@@ -86,7 +86,7 @@ static inline const char *emit_text(const Unit *unit, const GPtrArray *edits, Em
 
 static inline Edit *edit_new(const Function *function, const Node *original, Node *replacement)
 {
-    return arena_copy(&((Edit){function, original, "a test", replacement, NULL}));
+    return arena_copy(&((Edit){function, original, "a test", replacement, NULL, NULL}));
 }
 
 #define assert_contains(text, part)                                                                          \

@@ -35,9 +35,13 @@ Assumption *assumption_read(char *const *words);
 
 const char *assumption_kind_name(AssumptionKind kind);
 
-/* Whether the contact is of FIRST, or of an OTHER. Both may hold. For ASSUME_QUIET, all its calls are first. */
+/* Whether the contact is of FIRST, or of an OTHER. Both may hold. For ASSUME_QUIET, all its calls are first.
+ */
 bool assumption_is_first(const Assumption *assumption, const Contact *contact);
 bool assumption_is_other(const Assumption *assumption, const Contact *contact);
+
+/* The contact that best shows the object at this index; NULL if the loop has no such object. */
+const Contact *assumption_example(const Assumption *assumption, const Contacts *contacts, guint index);
 
 /* One sentence. `examples` has a string for each object: one of its contacts, as the source spells it. */
 const char *assumption_sentence(const Assumption *assumption, const GPtrArray *examples);

@@ -1,5 +1,6 @@
 /* The edges: cheap tests on subscripts first, and isl for the pairs that they leave. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
+#include "analysis/graph/classes.h"
 
 isl_map *graph_elements(Graph *graph, Reference *reference)
 {
@@ -64,19 +65,6 @@ static DependenceKind kind_of(const Reference *source, const Reference *sink)
                                       : DEPENDENCE_ANTI;
 }
 
-static bool is_exact(const Reference *reference)
-{
-    const Access *access = reference->access;
-
-    if (access->base->kind == BASE_SCALAR || access->base->kind == BASE_WORLD)
-        return true;
-    for (int dimension = 0; dimension < reference->array->rank; dimension++)
-        if (!polynomial_is_affine(reference->subscripts[dimension]))
-            return false;
-    return access->base->kind != BASE_UNKNOWN &&
-           (access->is_certain || polynomial_is_invariant(access->offset));
-}
-
 /* The edges of one slice or overlap, of which there is one for each kind and pair of statements. */
 typedef struct {
     Graph *graph;
@@ -96,7 +84,8 @@ static void *key_of(const Finder *finder, const Reference *source, const Referen
 static bool is_wanted(const Finder *finder, const Reference *source, const Reference *sink)
 {
     return is_candidate(source, sink, finder->carrier) &&
-           !g_hash_table_contains(finder->seen, key_of(finder, source, sink));
+           !g_hash_table_contains(finder->seen, key_of(finder, source, sink)) &&
+           !classes_are_ruled_out(finder->graph, source, sink, finder->carrier);
 }
 
 static void add_edge(Finder *finder, Reference *source, Reference *sink, Standing standing)
@@ -199,7 +188,8 @@ static void find_in_slice(Finder *finder, const Slice *slice)
             }
             if (*answer == CONFLICTING)
                 add_edge(finder, source, sink,
-                         is_exact(source) && is_exact(sink) ? STANDING_PROVEN : STANDING_POSSIBLE);
+                         classes_is_exact(source) && classes_is_exact(sink) ? STANDING_PROVEN
+                                                                            : STANDING_POSSIBLE);
         }
 }
 
@@ -299,7 +289,7 @@ isl_map *graph_relation(Graph *graph, Dependence *dependence)
         each (Reference, sink, dependence->to->references)
             if (source->slice == dependence->source->slice && sink->slice == source->slice &&
                 is_candidate(source, sink, carrier) && kind_of(source, sink) == dependence->kind &&
-                !plainly_apart(source, sink, carrier))
+                !plainly_apart(source, sink, carrier) && !classes_are_ruled_out(graph, source, sink, carrier))
                 sum = isl_map_union(sum,
                                     on_statements(graph_conflicts(graph, source, sink, carrier), dependence));
     return dependence->relation = polyhedra_keep(isl_map, isl_map_coalesce(sum));

@@ -1,4 +1,4 @@
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "analysis/graph/extent.h"
 #include "analysis/memory/buffers.h"
 

@@ -1,5 +1,6 @@
 /* May two different bases reach the same memory, and can a test at run time tell? */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
+#include "analysis/graph/classes.h"
 #include "analysis/graph/extent.h"
 #include "ir/walk.h"
 
@@ -70,7 +71,8 @@ bool overlaps_may_conflict(const Graph *graph, const Reference *first, const Ref
 
     return may_meet(graph, first, second) &&
            (!graph->nest->program->unit->dialect.strict_aliasing || !ir_is_lvalue(one) ||
-            !ir_is_lvalue(other) || lvalue_types_may_alias(one, other));
+            !ir_is_lvalue(other) || lvalue_types_may_alias(one, other)) &&
+           !classes_are_ruled_out(graph, first, second, NULL);
 }
 
 static bool find_pair(const Graph *graph, Overlap *overlap,

@@ -1,6 +1,8 @@
 /* What must hold for the symbolic reading to be right: proved here, left to a run-time test, or refuted. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
+#include "analysis/graph/classes.h"
 #include "analysis/graph/extent.h"
+#include "ir/walk.h"
 
 enum { BUSY_ROOT_TRIPS = 1 << 16, BUSY_TRIPS = 4, MOST_BUSY_LOOPS = 16, LARGEST_PLAIN_STEP = 1 << 16 };
 
@@ -254,6 +256,20 @@ void requirements_verify_values(Graph *graph, GHashTable *distrusted)
             avoid_wrapping(graph, invariant, violations);
 }
 
+static bool is_node(const Node *node, const void *other)
+{
+    return node == other;
+}
+
+/* The root's test is made anew in each iteration, and once more, so any write to it would reach another. */
+static bool is_assumed_stable(const Graph *graph, const Reference *write, const Reference *load)
+{
+    const Nest *nest = graph->nest;
+    bool is_test = ir_find(nest->source->child[LOOP_CONDITION], is_node, load->access->site);
+
+    return classes_are_ruled_out(graph, write, load, is_test ? nest->root : NULL);
+}
+
 static bool is_overwritten(Graph *graph, Reference *load)
 {
     each (Overlap, overlap, graph->overlaps) {
@@ -262,11 +278,13 @@ static bool is_overwritten(Graph *graph, Reference *load)
             (overlap->first != load->array && overlap->second != load->array))
             continue;
         each (Reference, write, other->references)
-            if (write->access->is_write && overlaps_may_conflict(graph, write, load))
+            if (write->access->is_write && overlaps_may_conflict(graph, write, load) &&
+                !is_assumed_stable(graph, write, load))
                 return true;
     }
     each (Reference, write, load->slice->references) {
-        if (!write->access->is_write || subscripts_keep_apart(write, load, 0, NULL))
+        if (!write->access->is_write || subscripts_keep_apart(write, load, 0, NULL) ||
+            is_assumed_stable(graph, write, load))
             continue;
         if (polynomial_equal(write->access->offset, load->access->offset))
             return true;

@@ -1,5 +1,5 @@
 /* Cuts a nest's code into statements, and gives each its references to memory, scalars and the world. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "ir/jumps.h"
 #include "ir/walk.h"
 

@@ -5,7 +5,7 @@
 #include <isl/local_space.h>
 #include <stdlib.h>
 
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 
 enum { MOST_RANK = 7, SMALLEST_ROW = 16 };
 

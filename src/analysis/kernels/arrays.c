@@ -1,5 +1,6 @@
 /* Kernels that give each thread a copy of an array. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
+#include "analysis/graph/classes.h"
 #include "analysis/kernels/kernel.h"
 #include "analysis/memory/buffers.h"
 #include "ir/walk.h"
@@ -111,6 +112,8 @@ static bool covers_reads(Graph *graph, const Array *array, Loop *loop, GPtrArray
     each (Reference, reference, array->references)
         if (!array->rank || !loop_contains(loop, reference->access->scope->loop))
             return false;
+    if (loop == graph->nest->root && classes_is_scratch(graph, array))
+        return true;
     each (Reference, read, array->references) {
         bool is_known = read->access->is_write;
         each (Reference, write, array->references)
@@ -197,6 +200,8 @@ bool kernel_is_live(Graph *graph, const Array *array)
     const Variable *source = variable->origin ? variable->origin : variable;
     bool is_heap = array->base->kind == BASE_POINTER;
 
+    if (classes_is_scratch(graph, array))
+        return false;
     if (is_heap ? !buffer_is_used_only_in(nest->function, loop, variable)
                 : array->base->kind != BASE_OBJECT ||
                       liveness_after(nest->program->summaries, nest->function, loop, source))

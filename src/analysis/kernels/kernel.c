@@ -1,6 +1,6 @@
 #include "analysis/kernels/kernel.h"
 
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "ir/walk.h"
 
 #define RECURRENT (TRAIT_SCALAR | TRAIT_CARRIED)
@@ -123,6 +123,9 @@ static void recognize(Kernels *kernels, Kernel *kernel, KernelKind kind)
     bool is_scalar = kernel->cell || kernel->slice->array->base->kind == BASE_SCALAR;
 
     if (kernel->kind != KERNEL_KINDS || !kinds[kind].matches || (kind < KERNEL_SCRATCH) != is_scalar)
+        return;
+    /* An assumption may have taken an overlap's edges and left the overlap, which a copy would hide. */
+    if (kernels->graph->nest->program->trust && graph_may_be_aliased(kernels->graph, kernel->slice->array))
         return;
     /* An array is copied whole, so its slices share one kernel. */
     each (Kernel, known, kernels->kernels)

@@ -31,6 +31,20 @@ Summaries *summaries_new(const Unit *unit, PointsTo *points_to)
     return summaries;
 }
 
+Summaries *summaries_with_quiet_calls(Summaries *plain, GHashTable *calls)
+{
+    Summaries *summaries = summaries_new(plain->unit, plain->points_to);
+
+    summaries->quiet = calls;
+    summaries->plain = plain;
+    return summaries;
+}
+
+bool summaries_is_quiet(const Summaries *summaries, const Node *call)
+{
+    return summaries->quiet && g_hash_table_contains(summaries->quiet, call->origin);
+}
+
 void effects_add_unknown(Summaries *summaries, Summary *summary, const Node *site)
 {
     summary_add_flags(summary, EFFECT_ALL, site);
@@ -252,7 +266,13 @@ static const Summary *summarize_site(Summaries *summaries, const Node *call, boo
 
 const Summary *effects_summarize_call(Summaries *summaries, const Node *call)
 {
-    return summarize_site(summaries, call, false);
+    const Summary *summary = summarize_site(summaries, call, false);
+
+    if (!summaries_is_quiet(summaries, call))
+        return summary;
+    Summary *quiet = (Summary *)arena_copy(summary);
+    quiet->flags &= ~(unsigned)(EFFECT_UNKNOWN | EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD);
+    return quiet;
 }
 
 static void add_bodies(GPtrArray *bodies, const GPtrArray *functions)

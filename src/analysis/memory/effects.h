@@ -41,6 +41,10 @@ typedef struct Summaries Summaries;
 
 Summaries *summaries_new(const Unit *unit, PointsTo *points_to); /* works on demand */
 
+/* Summaries in which these calls, a set of source nodes, have none of the first four flags. */
+Summaries *summaries_with_quiet_calls(Summaries *plain, GHashTable *calls);
+bool summaries_is_quiet(const Summaries *summaries, const Node *call);
+
 /* For one NODE_CALL, which may be new code as in points_to_lvalue(); not of evaluating its arguments. */
 const Effects *effects_of_call(Summaries *summaries, const Node *call);
 

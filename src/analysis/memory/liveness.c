@@ -114,6 +114,7 @@ static bool is_read_elsewhere(const Memory *memory, const Function *function, co
 bool liveness_after(Summaries *summaries, const Function *function, const Node *statement,
                     const Variable *variable)
 {
+    summaries = summaries->plain ? summaries->plain : summaries; /* a call is quiet only within its loop */
     variable = address_source_variable(variable);
     if (function->is_irregular || variable->is_irregular || variable->type->is_volatile)
         return true;

@@ -8,4 +8,5 @@ typedef struct {
     PointsTo *points_to;
     Summaries *summaries;
     const struct Trust *trust; /* the approved assumptions of the one loop in hand; mostly NULL */
+    GHashTable *memos;         /* what assumptions/ has found out already; may be NULL */
 } Program;

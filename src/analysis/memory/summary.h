@@ -36,6 +36,8 @@ struct Summaries {
     GHashTable *calls;     /* Effects, by Node */
     GHashTable *bodies;    /* lists of Functions, by the Node that calls them */
     GHashTable *readers;   /* liveness.c's, by Function */
+    GHashTable *quiet;     /* a set of source calls; mostly NULL */
+    Summaries *plain;      /* with `quiet`: the summaries that assume nothing */
     Variable *signgam;
     bool has_thread_locale, has_memory_streams, are_float_flags_observed;
     bool knows_errno_use, is_errno_observed;

@@ -18,7 +18,8 @@ static bool can_enter(const Reader *reader, const Node *call, const Effects *eff
 
     if (!callee || !callee->body || callee->is_replaceable || callee->is_variadic || callee->is_irregular ||
         (int)callee->parameters->len != call->count - 1 || effects->flags & EFFECT_UNKNOWN ||
-        reader->trials || reader->callers->len >= DEEPEST_CALL || callee == reader->nest->function ||
+        summaries_is_quiet(reader->nest->program->summaries, call) || reader->trials ||
+        reader->callers->len >= DEEPEST_CALL || callee == reader->nest->function ||
         g_ptr_array_find(reader->callers, callee, NULL))
         return false;
     each (Variable, parameter, callee->parameters) {
@@ -102,6 +103,8 @@ static void apply_effect(Reader *reader, const Node *call, const Value *argument
 
     Access *access = place_access(reader, call, &place, effect->is_write);
     access->places = effect->places;
+    access->call = call;
+    access->argument = effect->argument;
     if (effect->site)
         access->site = effect->site;
     if (place.number && effect->size > 0) {

@@ -111,6 +111,9 @@ typedef struct {
     Base *rows;              /* likewise, of a pointer to one of these rows */
     Node *closed;            /* the lvalue in counters and invariants alone, or NULL */
     const Polynomial *plane; /* if the row's table is itself a row: its index in the outer table */
+    const Node *call;        /* whose summary it comes from; `site` is then only a sample */
+    int argument;            /* of that call, as in Effect */
+    GPtrArray *contacts;     /* for graph/classes.c */
 } Access;
 
 /* `value` must lie within `type` wherever `scope` runs; with no type, it must not be negative. */

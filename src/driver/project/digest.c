@@ -294,6 +294,7 @@ static Node *pass_node(Codec *codec, const Node *node)
     PASS_FLAGS(codec, &open->is_postfix, &open->is_implicit, &open->is_off, &open->has_directive,
                &open->is_openmp);
     open->text = pass_text(&codec->meaning, open->text);
+    open->symbol = pass_text(&codec->meaning, open->symbol);
     open->span = pass_span(codec, open->span);
     open->type = pass_type(codec, open->type);
     open->variable = pass_variable(codec, open->variable);

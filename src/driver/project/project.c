@@ -73,6 +73,7 @@ static void give_up(Account *account)
     account->verdict = VERDICT_UNPROFITABLE;
     account->action = "sequential: it relies on other files, and cannot be copied for when they change";
     account->original = account->replacement = NULL;
+    account->assumptions = NULL;
     account->steps = arena_list();
     account->checks = arena_list();
 }

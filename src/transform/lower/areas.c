@@ -1,5 +1,5 @@
 /* The run-time tests that arrays do not overlap. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "ir/print.h"
 #include "transform/lower/lowering.h"
 

@@ -1,5 +1,5 @@
 /* The memory of expanded temporaries. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "transform/lower/lowering.h"
 
 static const Type type_char = {.kind = TYPE_INTEGER, .name = "char", .size = 1};

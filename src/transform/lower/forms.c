@@ -2,7 +2,7 @@
  *
  * Each chunk of iterations works on its own copy of a scalar and leaves it in an array; the calling thread
  * then folds those in the order of the chunks. So no result depends on which thread ran what. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "transform/lower/lowering.h"
 
 enum { LARGEST_STACK_COPY = 32 * 1024, CYCLES_PER_MERGED_ELEMENT = 8, SAW_VALUE = 1, SAW_NAN = 2 };

@@ -1,5 +1,5 @@
 /* The run-time test that chooses between the fast version and the original, the cheap parts first. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "transform/lower/lowering.h"
 
 void guard_note(Lowering *lowering, const char *check)

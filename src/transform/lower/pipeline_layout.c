@@ -1,5 +1,5 @@
 /* Where a pipeline keeps what its stages share. */
-#include "analysis/graph/assumptions.h"
+#include "analysis/graph/builder.h"
 #include "transform/lower/pipeline.h"
 
 enum { CACHE_LINE = 64, SMALL_OBJECT = 16, SMALL_STATE = 2048 };

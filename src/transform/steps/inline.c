@@ -65,7 +65,7 @@ static Node *body_of(const Inliner *inliner, const Node *call)
         (int)callee->parameters->len != call->count - 1 || inliner->size > LARGEST_RESULT ||
         (inliner->names->len &&
          !g_ptr_array_find_with_equal_func((GPtrArray *)inliner->names, callee->name, g_str_equal, NULL)) ||
-        ir_size(callee->body) > LARGEST_CALLEE ||
+        ir_size(callee->body) > LARGEST_CALLEE || summaries_is_quiet(region->program->summaries, call) ||
         effects_of(inliner, call)->flags & (EFFECT_UNKNOWN | EFFECT_DEEP_STACK))
         return NULL;
     each (Variable, parameter, callee->parameters) {

@@ -25,6 +25,7 @@ typedef struct {
 #define STEP_INTEGER "-?[0-9]{1,4}"
 enum { STEP_MOST_OPERANDS = 64 };
 
+extern const Step step_assume;
 extern const Step step_inline, step_unroll, step_substitute, step_expand, step_schedule, step_distribute,
     step_fuse, step_interchange, step_skew, step_split, step_tile, step_parallel, step_wavefront, step_simd,
     step_vectorize, step_jam, step_require, step_pipeline, step_privatize, step_order, step_respell,

@@ -1,4 +1,4 @@
-/* assumptions.h: the parts of the graph's builder, which settle what the symbolic reading took on trust. */
+/* builder.h: the parts of the graph's builder, which settle what the symbolic reading took on trust. */
 #pragma once
 
 #include "analysis/graph/graph.h"

@@ -1,0 +1,1 @@
+sources += files('assumption.c', 'contacts.c', 'fingerprint.c', 'names.c', 'trust.c', 'writers.c')
