@@ -225,8 +225,21 @@ static void write_line(Emitter *emitter, const PrintedLine *line, Span original)
 
 static void write_remark(Emitter *emitter, char *remark, const char *indentation)
 {
+    enum { WIDTH = 110 };
+    g_autoptr(GString) comment = g_string_new(NULL);
+
+    write_comment(comment, g_strdelimit(remark, "\r\n", ' '), strlen(remark));
+    g_auto(GStrv) words = g_strsplit(comment->str, " ", -1);
+    size_t start = emitter->text->len;
     g_string_append(emitter->text, indentation);
-    write_comment(emitter->text, g_strdelimit(remark, "\r\n", ' '), strlen(remark));
+    for (char **word = words; *word; word++) {
+        if (word != words && word[1] && emitter->text->len - start + strlen(*word) + 4 > WIDTH) {
+            end_line(emitter);
+            start = emitter->text->len;
+            g_string_append_printf(emitter->text, "%s *", indentation);
+        }
+        g_string_append_printf(emitter->text, "%s%s", word != words ? " " : "", *word);
+    }
     end_line(emitter);
 }
 

@@ -58,6 +58,27 @@ typedef struct {
     unsigned position;
 } Place;
 
+static bool has_local_record(const Node *node, G_GNUC_UNUSED const void *data)
+{
+    const Type *type = node->kind == NODE_DEFINITION ? node->variable->type : NULL;
+
+    while (type && type->element)
+        type = type->element;
+    return type && type->kind == TYPE_RECORD && !type->name;
+}
+
+/* The IR does not show which names a local typedef, tag, enumeration or prototype declares. */
+static bool may_be_redeclared(const Place *place, const char *name)
+{
+    each (Node, declaration, ir_collect(place->function->body, NODE_DECLARATION)) {
+        Span span = declaration->span;
+        if ((!declaration_is_plain(declaration) || ir_find(declaration, has_local_record, NULL)) &&
+            g_hash_table_contains(scan_expanded_words(place->unit, span.begin, span.end), name))
+            return true;
+    }
+    return false;
+}
+
 static bool is_shadowed(const Place *place, const char *name)
 {
     const GPtrArray *lists[] = {place->function->parameters, place->function->locals};
@@ -66,14 +87,7 @@ static bool is_shadowed(const Place *place, const char *name)
         each (Variable, variable, lists[index])
             if (g_strcmp0(variable->name, name) == 0)
                 return true;
-    /* The IR does not show which names a local typedef, enumeration or prototype declares. */
-    each (Node, declaration, ir_collect(place->function->body, NODE_DECLARATION)) {
-        Span span = declaration->span;
-        if (!declaration_is_plain(declaration) &&
-            g_hash_table_contains(scan_expanded_words(place->unit, span.begin, span.end), name))
-            return true;
-    }
-    return false;
+    return may_be_redeclared(place, name);
 }
 
 static bool is_hidden_type(const Place *place, const Type *type)
@@ -84,7 +98,9 @@ static bool is_hidden_type(const Place *place, const Type *type)
         return false;
     const char *space = strrchr(type->name, ' ');
     const char *name = space ? space + 1 : type->name;
-    return g_hash_table_contains(place->unit->macros, name) || is_shadowed(place, name);
+    bool is_tag = space && type->kind == TYPE_RECORD; /* no variable hides one, as in `struct node *node` */
+    return g_hash_table_contains(place->unit->macros, name) ||
+           (is_tag ? may_be_redeclared : is_shadowed)(place, name);
 }
 
 /* The library defines these names as macros for themselves. */
