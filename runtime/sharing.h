@@ -12,20 +12,28 @@
 enum {
     HEDDLE_STATIC,   /* a part for each thread, always the same; a thread that is done helps its neighbours */
     HEDDLE_DYNAMIC,  /* many chunks, taken in order */
+    HEDDLE_CYCLIC,   /* like static, but the threads own the chunks in turn */
     HEDDLE_FIXED,    /* like static, with chunks that depend on the range alone */
     HEDDLE_WAVEFRONT /* any number of one-iteration chunks, or rows, kept in step by heddle_await() */
 };
 
-enum { HEDDLE_NEIGHBOURS = 3, HEDDLE_COUNT_BITS = 10, HEDDLE_COUNT_MASK = 1023 };
+/* A kind whose chunks have this many iterations, or more where they would be too many. */
+#define heddle_chunked(heddle_kind, heddle_length) ((heddle_kind) + HEDDLE_KINDS * (heddle_length))
+
+enum { HEDDLE_KINDS = 8, HEDDLE_NEIGHBOURS = 3, HEDDLE_COUNT_BITS = 10, HEDDLE_COUNT_MASK = 1023 };
 
 HEDDLE_INLINE long heddle_fixed_chunks(unsigned long heddle_count)
 {
     return heddle_count < 65536 ? 64 : HEDDLE_CHUNKS;
 }
 
-HEDDLE_INLINE unsigned long heddle_most_chunks(const heddle_member *heddle_self, unsigned long heddle_count)
+HEDDLE_INLINE unsigned long heddle_most_chunks(const heddle_member *heddle_self, unsigned long heddle_count,
+                                               int heddle_length)
 {
-    int heddle_chunks = heddle_self->heddle_size * (heddle_self->heddle_kind == HEDDLE_DYNAMIC ? 32 : 4);
+    unsigned long heddle_chunks =
+        heddle_length
+            ? heddle_count / (unsigned long)heddle_length + (heddle_count < (unsigned long)heddle_length)
+            : (unsigned long)heddle_self->heddle_size * (heddle_self->heddle_kind == HEDDLE_STATIC ? 4 : 32);
 
     if (heddle_self->heddle_kind == HEDDLE_WAVEFRONT)
         return heddle_count;
@@ -33,7 +41,7 @@ HEDDLE_INLINE unsigned long heddle_most_chunks(const heddle_member *heddle_self,
         return (unsigned long)heddle_fixed_chunks(heddle_count);
     if (heddle_self->heddle_size == 1)
         return heddle_self->heddle_goes_backward ? 7 : 1;
-    return heddle_chunks < HEDDLE_CHUNKS ? (unsigned long)heddle_chunks : HEDDLE_CHUNKS;
+    return heddle_chunks < HEDDLE_CHUNKS ? heddle_chunks : HEDDLE_CHUNKS;
 }
 
 HEDDLE_CALLED void heddle_begin_loop(heddle_member *heddle_self, long heddle_first, long heddle_end,
@@ -43,10 +51,10 @@ HEDDLE_CALLED void heddle_begin_loop(heddle_member *heddle_self, long heddle_fir
         heddle_first < heddle_end ? (unsigned long)heddle_end - (unsigned long)heddle_first : 0;
     unsigned long heddle_chunks;
 
-    heddle_self->heddle_kind = heddle_kind;
+    heddle_self->heddle_kind = heddle_kind % HEDDLE_KINDS;
     heddle_self->heddle_goes_backward =
         heddle_kind != HEDDLE_WAVEFRONT && HEDDLE_LOAD(heddle_state.heddle_reverses);
-    heddle_chunks = heddle_most_chunks(heddle_self, heddle_count);
+    heddle_chunks = heddle_most_chunks(heddle_self, heddle_count, heddle_kind / HEDDLE_KINDS);
     if (heddle_chunks > heddle_count)
         heddle_chunks = heddle_count;
     heddle_self->heddle_origin = heddle_first;
@@ -114,12 +122,15 @@ HEDDLE_INLINE long heddle_claim_static(heddle_member *heddle_self)
     for (; heddle_self->heddle_victim < heddle_size && heddle_self->heddle_victim <= HEDDLE_NEIGHBOURS;
          heddle_self->heddle_victim++) {
         int heddle_seat = (heddle_self->heddle_thread + heddle_self->heddle_victim) % heddle_size;
-        long heddle_chunk =
-            heddle_claim(heddle_self, heddle_seat, heddle_chunks * heddle_seat / heddle_size,
-                         heddle_chunks * (heddle_seat + 1) / heddle_size, heddle_self->heddle_victim);
+        int heddle_is_cyclic = heddle_self->heddle_kind == HEDDLE_CYCLIC;
+        long heddle_chunk = heddle_claim(
+            heddle_self, heddle_seat, heddle_is_cyclic ? 0 : heddle_chunks * heddle_seat / heddle_size,
+            heddle_is_cyclic ? (heddle_chunks - heddle_seat + heddle_size - 1) / heddle_size
+                             : heddle_chunks * (heddle_seat + 1) / heddle_size,
+            heddle_self->heddle_victim);
 
         if (heddle_chunk >= 0)
-            return heddle_chunk;
+            return heddle_is_cyclic ? heddle_chunk * heddle_size + heddle_seat : heddle_chunk;
     }
     return -1;
 }

@@ -152,6 +152,10 @@ HEDDLE_INLINE int heddle_threads(void)
     if (!__atomic_load_n(&heddle_state.heddle_is_ready, __ATOMIC_ACQUIRE))
         heddle_look_around();
     heddle_size = heddle_omp_max_threads();
+#ifdef HEDDLE_MOST_THREADS
+    if (heddle_size > HEDDLE_MOST_THREADS && !heddle_getenv("OMP_NUM_THREADS"))
+        heddle_size = HEDDLE_MOST_THREADS;
+#endif
     return heddle_size < HEDDLE_CHUNKS ? heddle_size : HEDDLE_CHUNKS;
 }
 

@@ -8,7 +8,12 @@
 extern int heddle_dprintf(int, const char *, ...) __asm__("dprintf");
 extern int heddle_getpid(void) __asm__("getpid");
 
-enum { HEDDLE_MOST_CALLERS = 4, HEDDLE_ALL_TIMED = 64, HEDDLE_BRIEF = 3000, HEDDLE_SAMPLING = 61 };
+enum {
+    HEDDLE_MOST_CALLERS = 4,
+    HEDDLE_ALL_TIMED = 64,
+    HEDDLE_BRIEF_ENTRY = 3000,
+    HEDDLE_UNTIMED_ENTRIES = 61
+};
 
 typedef struct heddle_timer {
     int heddle_number, heddle_is_running, heddle_skips;
@@ -35,10 +40,11 @@ HEDDLE_CALLED heddle_timer *heddle_start_timer(heddle_timer *heddle_self)
         heddle_self->heddle_later = heddle_timers;
         heddle_timers = heddle_self;
     }
-    heddle_self->heddle_skips = heddle_self->heddle_timed > HEDDLE_ALL_TIMED &&
-                                        heddle_self->heddle_total < HEDDLE_BRIEF * heddle_self->heddle_timed
-                                    ? HEDDLE_SAMPLING
-                                    : 0;
+    heddle_self->heddle_skips =
+        heddle_self->heddle_timed > HEDDLE_ALL_TIMED &&
+                heddle_self->heddle_total < HEDDLE_BRIEF_ENTRY * heddle_self->heddle_timed
+            ? HEDDLE_UNTIMED_ENTRIES
+            : 0;
     heddle_self->heddle_entries++;
     for (heddle_slot = 0; heddle_outer && heddle_slot < HEDDLE_MOST_CALLERS; heddle_slot++)
         if (!heddle_self->heddle_callers[heddle_slot] ||

@@ -139,6 +139,14 @@ static void answer_with_text(const Unit *unit, const GPtrArray *edits, const GPt
         answer(EXCHANGE_PREMISES, "", 0);
 }
 
+static void apply_settings(const Plan *plan, Dialect *dialect)
+{
+    const char *threads = plan_setting(plan, "threads");
+
+    dialect->may_reorder_sums |= plan_setting(plan, "tolerance") != NULL;
+    dialect->most_threads = threads ? (int)g_ascii_strtoll(threads, NULL, 10) : 0;
+}
+
 static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError **error)
 {
     FrontRequest source = {request->path, request->flags, request->compiler,
@@ -154,7 +162,8 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
     if (!unit)
         return false;
 
-    unit->dialect.may_reorder_sums |= plan && plan_setting(plan, "tolerance");
+    if (plan)
+        apply_settings(plan, &unit->dialect);
 
     /* A question is about the cost model's decision, under the plan's settings. */
     DecideRequest question = {.plan = request->question ? NULL : plan,

@@ -4,6 +4,8 @@
 #include "driver/compiler.h"
 #include "driver/settings.h"
 #include "driver/stand_in.h"
+#include "ir/arena.h"
+#include "trial/orders.h"
 
 #include <string.h>
 
@@ -24,8 +26,19 @@ int command_cc(char **words)
     }
 
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
-    g_auto(GStrv) compiler = compiler_find(NULL, &error);
-    if (!compiler || (plan_path && !(plan = analysis_read_plan(plan_path, &error))))
+    if (plan_path && !(plan = analysis_read_plan(plan_path, &error)))
         return command_fail(error->message);
-    return stand_in_run(&(StandInRequest){compiler, arguments, plan});
+
+    bool is_trial = plan && settings_text(ORDERS_FOLDER) && !compiler_is_nested();
+    if (is_trial && settings_text(ORDERS_COMPILER))
+        g_setenv("HEDDLE_CC", g_getenv(ORDERS_COMPILER), true);
+
+    g_auto(GStrv) compiler = compiler_find(plan ? plan_setting(plan, "compiler") : NULL, &error);
+    if (!compiler)
+        return command_fail(error->message);
+
+    int status = is_trial ? orders_compile(compiler, arguments, plan)
+                          : stand_in_run(&(StandInRequest){compiler, arguments, .plan = plan});
+    arena_release();
+    return status;
 }

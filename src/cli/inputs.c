@@ -31,9 +31,10 @@ static int find_compilations(Inputs *inputs, char **words, char **flags, const c
     g_autoptr(GError) error = NULL;
     char **files = words + 1;
 
-    if (database && *flags)
+    inputs->flags = flags;
+    if (database && *flags && !inputs->is_for_tuning)
         return command_misused(words[0], "-p gives the flags, so none can follow --");
-    if (!database && !*files)
+    if (!database && !*files && !inputs->is_for_tuning)
         return command_misused(words[0], "no C file was given");
     inputs->compilations =
         database ? database_read(database, files, &error) : database_of_files(files, flags);
@@ -49,8 +50,8 @@ int inputs_read(Inputs *inputs, char **words, const char *summary, const GOption
     const GOptionEntry shared[] = {
         {"compile-commands", 'p', 0, G_OPTION_ARG_FILENAME, &database,
          "Take the files and flags from a compile_commands.json", "PATH"},
-        {"plan", 0, 0, G_OPTION_ARG_FILENAME, &plan_option, "Follow this plan in place of the cost model",
-         "FILE"},
+        {inputs->is_for_tuning ? NULL : "plan", 0, 0, G_OPTION_ARG_FILENAME, &plan_option,
+         "Follow this plan in place of the cost model", "FILE"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = g_option_context_new("FILE.c... [-- FLAGS]");
@@ -71,7 +72,8 @@ int inputs_read(Inputs *inputs, char **words, const char *summary, const GOption
 
     int status = find_compilations(inputs, own_words, flags, database);
     const char *plan_path = plan_option ? plan_option : settings_text("HEDDLE_PLAN");
-    if (status == STATUS_DONE && plan_path && !(inputs->plan = analysis_read_plan(plan_path, &error)))
+    if (status == STATUS_DONE && plan_path && !inputs->is_for_tuning &&
+        !(inputs->plan = analysis_read_plan(plan_path, &error)))
         return command_fail(error->message);
     return status;
 }

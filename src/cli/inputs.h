@@ -9,6 +9,10 @@ typedef struct {
     Plan *plan;              /* NULL lets the cost model decide */
     char *database;          /* that of -p or of HEDDLE_PROJECT; or NULL */
     bool is_from_database;   /* -p gave the compilations */
+    char **flags;            /* the words after `--` */
+
+    /* Set by the caller: there may be no files, flags may follow a database, and no plan is followed. */
+    bool is_for_tuning;
 } Inputs;
 
 void inputs_clear(Inputs *inputs);

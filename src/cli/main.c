@@ -1,6 +1,7 @@
 /* main.c: choosing the command. */
 #include "cli/commands.h"
 #include "driver/compiler.h"
+#include "trial/job.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@ static const struct {
     const char *name;
     int (*run)(char **words);
 } commands[] = {
-    {"cc", command_cc}, {"explain", command_explain}, {"emit", command_emit}, {"review", command_review}};
+    {"cc", command_cc}, {"explain", command_explain}, {"emit", command_emit}, {"tune", command_tune}, {"review", command_review}};
 
 static const char help[] =
     "heddle turns sequential C into parallel C with the same behaviour.\n"
@@ -20,10 +21,11 @@ static const char help[] =
     "  heddle explain FILE.c... [-- FLAGS]  say what becomes of each loop, and why\n"
     "  heddle emit FILE.c [-- FLAGS]        print the parallel source\n"
     "  heddle review PLAN                   approve or reject a plan's assumptions\n"
+    "  heddle tune FILE.c... --run CMD      measure what pays, and save the best plan\n"
     "  heddle --help | --version\n"
     "\n"
     "FLAGS are your compiler flags; -p compile_commands.json can stand for the files and flags.\n"
-    "`heddle explain --help` and `heddle emit --help` list their options.\n"
+    "`heddle COMMAND --help` lists a command's options.\n"
     "\n"
     "Environment:\n"
     "  HEDDLE_CC          the real compiler (default: cc)\n"
@@ -56,6 +58,8 @@ static int run(char **words)
         return command_cc(words);
     if (!words[1])
         return command_misused("", "no command was given");
+    if (strcmp(words[1], JOB_WATCHER) == 0)
+        return job_watch(words + 2);
     for (size_t index = 0; index < G_N_ELEMENTS(commands); index++)
         if (strcmp(words[1], commands[index].name) == 0)
             return commands[index].run(words + 1);

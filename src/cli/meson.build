@@ -1,2 +1,2 @@
-cli_sources = files('cc.c', 'emit.c', 'explain.c', 'inputs.c', 'main.c', 'review.c')
+cli_sources = files('cc.c', 'emit.c', 'explain.c', 'inputs.c', 'main.c', 'review.c', 'tune.c')
 analyze_main = files('analyze.c')

@@ -11,7 +11,8 @@
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 static struct sigaction earlier_actions[G_N_ELEMENTS(ending_signals)];
 static volatile sig_atomic_t held_signal;
-static volatile sig_atomic_t children[8];
+static volatile sig_atomic_t children[PROCESS_MOST_CHILDREN];
+static int holders;
 
 static void hold_signal(int number)
 {
@@ -26,6 +27,8 @@ static void hold_signal(int number)
 
 void process_hold_signals(void)
 {
+    if (holders++)
+        return;
     for (size_t index = 0; index < G_N_ELEMENTS(ending_signals); index++) {
         sigaction(ending_signals[index], NULL, &earlier_actions[index]);
         if (earlier_actions[index].sa_handler != SIG_IGN)
@@ -35,6 +38,8 @@ void process_hold_signals(void)
 
 void process_release_signals(void)
 {
+    if (--holders)
+        return;
     for (size_t index = 0; index < G_N_ELEMENTS(ending_signals); index++)
         sigaction(ending_signals[index], &earlier_actions[index], NULL);
     if (held_signal)

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { PROCESS_NOT_STARTED = 127, PROCESS_SIGNALLED = 128 };
+enum { PROCESS_NOT_STARTED = 127, PROCESS_SIGNALLED = 128, PROCESS_MOST_CHILDREN = 260 };
 
 typedef struct {
     const char *output, *errors; /* files that take stdout and stderr; NULL shares heddle's own */
@@ -20,7 +20,7 @@ int process_run(char *const *words, ProcessOptions options);
 int process_become(char *const *words);
 
 /* Between these two, a signal that would end heddle ends its children and lets no more of them start.
- * Releasing then delivers it. */
+ * The outermost release then delivers it. */
 void process_hold_signals(void);
 void process_release_signals(void);
 bool process_is_interrupted(void);

@@ -9,6 +9,13 @@ struct Scratch {
     GPtrArray *paths;
 };
 
+static Scratch *new_scratch(const char *folder)
+{
+    return g_memdup2(
+        &(Scratch){g_canonicalize_filename(folder, NULL), g_ptr_array_new_with_free_func(g_free)},
+        sizeof(Scratch));
+}
+
 Scratch *scratch_open(GError **error)
 {
     process_hold_signals();
@@ -18,29 +25,41 @@ Scratch *scratch_open(GError **error)
         process_release_signals();
         return NULL;
     }
+    return new_scratch(folder);
+}
 
-    Scratch *scratch = g_new(Scratch, 1);
-    *scratch = (Scratch){g_canonicalize_filename(folder, NULL), g_ptr_array_new_with_free_func(g_free)};
-    return scratch;
+Scratch *scratch_open_at(const char *folder, GError **error)
+{
+    g_autofree char *mark = g_build_filename(folder, SCRATCH_MARK, NULL);
+
+    scratch_remove(folder);
+    g_mkdir(folder, 0700);
+    if (!scratch_write(mark, "", 0, error))
+        return NULL;
+    process_hold_signals();
+    return new_scratch(folder);
 }
 
 /* Removing is tried first, so a symbolic link is never followed. */
-static void remove_tree(const char *path)
+void scratch_remove(const char *path)
 {
-    if (g_remove(path) == 0 || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+    if (g_remove(path) == 0 || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+        !g_file_test(path, G_FILE_TEST_IS_DIR))
         return;
+
+    g_chmod(path, 0700); /* a copy of the user's folder may be read-only */
 
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *entry = g_build_filename(path, name, NULL);
-        remove_tree(entry);
+        scratch_remove(entry);
     }
     g_remove(path);
 }
 
 void scratch_close(Scratch *scratch)
 {
-    remove_tree(scratch->folder);
+    scratch_remove(scratch->folder);
     g_free(scratch->folder);
     g_ptr_array_unref(scratch->paths);
     g_free(scratch);

@@ -90,7 +90,8 @@ static void choose_sources(Job *job)
     g_auto(GStrv) companions = find_companions(job->arguments);
     /* Another file's parallel code may wait for this one's facts. */
     bool takes_all =
-        !plan || (!link_is_whole_program(job->arguments) && (*companions || settings_text("HEDDLE_PROJECT")));
+        !plan || job->request->prepare ||
+        (!link_is_whole_program(job->arguments) && (*companions || settings_text("HEDDLE_PROJECT")));
     g_autofree char *program = g_path_get_basename(job->request->compiler[0]);
 
     /* g++ and clang++ take a .c file for C++. */
@@ -121,6 +122,8 @@ static void analyze_sources(Job *job)
 
     each (Source, source, job->sources) {
         request.path = source->argument->word;
+        if (job->request->prepare)
+            job->request->prepare(&request);
         source->analysis = analysis_run(&request, job->scratch);
         wants_offers |= database || source->analysis->has_premises;
     }
@@ -130,16 +133,22 @@ static void analyze_sources(Job *job)
 }
 
 /* Someone who gives a plan expects it to be followed; without one, heddle says nothing. */
-static void warn_of_unfollowed_plan(const Job *job)
+static bool warn_of_unfollowed_plan(const Job *job)
 {
+    bool is_unfollowed = false;
+
     each (const Source, source, job->sources) {
-        if (source->analysis->failure && is_planned(job->request->plan, source->argument->word))
+        bool is_lost = source->analysis->failure && is_planned(job->request->plan, source->argument->word);
+
+        if (is_lost)
             fprintf(stderr, "heddle: warning: %s; the file is compiled as written\n",
                     source->analysis->failure);
         for (char **refusal = source->analysis->refusals; *refusal; refusal++)
             fprintf(stderr, "heddle: warning: %s\n", *refusal);
         analysis_print_notices(source->analysis);
+        is_unfollowed |= is_lost || *source->analysis->refusals;
     }
+    return is_unfollowed;
 }
 
 /* Runs the compiler with these arguments, and keeps what it says out of sight. */
@@ -197,6 +206,17 @@ static void add_split_debug_flags(const Job *job, const Source *source, bool is_
         g_strv_builder_add_many(command, "-dumpbase", name, "-dumpbase-ext", ".c", NULL);
 }
 
+static void add_planned_flags(G_GNUC_UNUSED const Plan *plan, G_GNUC_UNUSED GStrvBuilder *command)
+{
+#ifdef __x86_64__
+    const char *width = plan ? plan_setting(plan, "vector-width") : NULL;
+    g_autofree char *flag = g_strconcat("-mprefer-vector-width=", width, NULL);
+
+    if (width)
+        g_strv_builder_add(command, flag);
+#endif
+}
+
 static bool compile_changed(Job *job, Source *source, GError **error)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
@@ -209,6 +229,7 @@ static bool compile_changed(Job *job, Source *source, GError **error)
     if (!copy_prepare(&copy, job->scratch, command, error))
         return false;
     g_strv_builder_add(command, "-w");
+    add_planned_flags(job->request->plan, command);
     /* Link-time optimization would hide the weak references from the scan, and lose their weakness. */
     if (is_threaded)
         g_strv_builder_add(command, "-fno-lto");
@@ -332,7 +353,7 @@ static int recover(Job *job, const GError *error)
 
     if (process_is_interrupted())
         return EXIT_FAILURE;
-    if (settings_is_strict()) {
+    if (settings_is_strict() || job->request->prepare) {
         fprintf(stderr, "heddle: error: %s\n", error->message);
         if (output && !job->printed)
             g_unlink(output);
@@ -360,8 +381,9 @@ static int run_job(Job *job)
     int status = process_wait(plain);
     if (status == 0 && job->sources->len)
         analysis_print_warning(((const Source *)job->sources->pdata[0])->analysis);
-    if (status == 0 && job->request->plan && !process_is_interrupted())
-        warn_of_unfollowed_plan(job);
+    if (status == 0 && job->request->plan && !process_is_interrupted() && warn_of_unfollowed_plan(job) &&
+        job->request->prepare)
+        return EXIT_FAILURE;
     if (status == 0 && !improve_outputs(job, &error))
         status = recover(job, error);
     if (job->printed && process_run((char *[]){"cat", (char *)job->printed, NULL}, (ProcessOptions){0}) != 0)

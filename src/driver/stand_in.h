@@ -5,12 +5,15 @@
  * the outputs are made again in silence; should that fail, the plain ones are put back. */
 #pragma once
 
-#include "plan/plan.h"
+#include "driver/analysis.h"
 
 typedef struct {
     char **compiler;
     char **words;     /* the user's arguments to it */
     const Plan *plan; /* read from a file; NULL lets the cost model decide */
+    /* For a trial: completes the request for each source. Whatever keeps the plan from being followed is then
+     * an error. NULL otherwise. */
+    void (*prepare)(AnalysisRequest *request);
 } StandInRequest;
 
 /* The exit status. Where heddle has nothing to add, the process becomes the compiler instead. */

@@ -321,6 +321,9 @@ static void insert_preamble(Emitter *emitter)
     /* The weakness would spread to the program's own references. */
     if (emitter->purpose == EMIT_FOR_COMPILER && !unit->uses_openmp)
         write_lines(emitter, text, "#define HEDDLE_WEAK_OPENMP\n");
+    if (unit->dialect.most_threads && *runtime)
+        write_lines(emitter, text,
+                    arena_printf("#define HEDDLE_MOST_THREADS %d\n", unit->dialect.most_threads));
     write_lines(emitter, text, runtime);
     write_lines(emitter, text, facts_premises(unit));
     write_lines(emitter, text, definitions);

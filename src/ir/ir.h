@@ -179,6 +179,7 @@ typedef struct {
     bool has_openmp;       /* the user builds with -fopenmp */
     bool is_whole_program; /* linked with nothing but system libraries: only `main` is called from outside */
     int vector_bytes, vector_registers;
+    int most_threads; /* a plan's; 0 for no limit */
 } Dialect;
 
 /* One use of a macro that the user defines, in the user's files or inside another such macro. */

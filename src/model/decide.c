@@ -49,6 +49,12 @@ static bool is_untouchable(const DecideRequest *request, const Site *site, Accou
     return true;
 }
 
+bool decide_may_change(const Site *site)
+{
+    return !is_untouchable(&(DecideRequest){0}, site,
+                           decide_new_account(site->function, site->loop, site->name));
+}
+
 static bool is_unknown(const Node *node, const void *program)
 {
     return node->kind == NODE_OPAQUE ||

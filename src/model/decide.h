@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/symbolic/nest.h"
+#include "model/loops.h"
 #include "plan/plan.h"
 
 typedef struct Decision Decision;
@@ -76,6 +77,9 @@ struct Decision {
 };
 
 Decision *decide_unit(const Unit *unit, const DecideRequest *request);
+
+/* Whether the loop's text and the user allow a region there. */
+bool decide_may_change(const Site *site);
 
 /* For a region that is no loop: a sequential account, and putting it in its place among the others. */
 Account *decide_new_account(const Function *function, const Node *start, const char *name);

@@ -16,3 +16,4 @@ sources += files(
   'tiling.c',
   'vectors.c',
 )
+sources += files('forms.c')

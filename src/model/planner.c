@@ -138,7 +138,7 @@ static bool finish(Proposal *proposal, const Region *region)
     return lowered;
 }
 
-static const Region *share(const Region *region)
+const Region *planner_share(const Region *region)
 {
     const Nest *nest = region->graph->nest;
 
@@ -228,9 +228,9 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
         return proposal;
     /* The user's own text is kept unless the vector units, or legality, need the callees inlined. */
     const Region *vectorized = program->unit->dialect.optimizes ? vectors_plan(open) : open;
-    if (vectorized != open && finish(&proposal, share(vectorized)))
+    if (vectorized != open && finish(&proposal, planner_share(vectorized)))
         return proposal;
-    if (!(is_parallel && finish(&proposal, share(region))) && open != region)
-        finish(&proposal, share(open));
+    if (!(is_parallel && finish(&proposal, planner_share(region))) && open != region)
+        finish(&proposal, planner_share(open));
     return proposal;
 }

@@ -21,6 +21,9 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
 /* Applies a step if it is legal, and says whether it was. */
 bool planner_try(const Region **region, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The region with its own loop shared among threads, or NULL. */
+const Region *planner_share(const Region *region);
+
 /* A reordered nest, or NULL if no order seems better than sharing or leaving its loop. */
 const Region *restructure(const Region *region, bool is_independent);
 bool restructure_may_pay(const Region *region);

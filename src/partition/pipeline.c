@@ -60,6 +60,7 @@ Pipeline *pipeline_find(Graph *graph, PipelineOptions options, const char **reas
         return NULL;
     each (Part, part, pipeline->parts)
         pipeline->weight += part->weight;
+    weights_apply(pipeline);
     values_find(pipeline);
     buffers_find(pipeline);
     pipeline->stages = stages_find(link_parts(pipeline));

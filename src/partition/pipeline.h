@@ -61,6 +61,7 @@ typedef struct {
     bool replicates, recomputes, speculates;
     bool pads, spins, follows_stage;
     bool is_forced;
+    const char *weights; /* LOOP:PERCENT,... from a profile; or NULL */
 } PipelineOptions;
 
 typedef struct Pipeline {
@@ -91,4 +92,5 @@ void values_link(const Pipeline *pipeline, StageGraph *links);
 void buffers_find(Pipeline *pipeline);
 void buffers_link(const Pipeline *pipeline, StageGraph *links);
 void order_link(const Pipeline *pipeline, StageGraph *links);
+void weights_apply(Pipeline *pipeline);
 void traffic_add(StageGraph *links, const GPtrArray *parts, double cycles);

@@ -142,6 +142,19 @@ PlanRegion *plan_find_region(const Plan *plan, const char *file, const char *nam
     return NULL;
 }
 
+static int compare_regions(const void *first, const void *second)
+{
+    const PlanRegion *left = *(PlanRegion *const *)first, *right = *(PlanRegion *const *)second;
+
+    return strcmp(left->file, right->file) ? strcmp(left->file, right->file)
+                                           : strcmp(left->name, right->name);
+}
+
+void plan_sort(Plan *plan)
+{
+    g_ptr_array_sort(plan->regions, compare_regions);
+}
+
 const char *plan_setting(const Plan *plan, const char *name)
 {
     return g_tree_lookup(plan->settings, name);

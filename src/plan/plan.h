@@ -56,6 +56,7 @@ PlanRegion *plan_add_copy(Plan *plan, const PlanRegion *region);
 PlanRegion *plan_find_region(const Plan *plan, const char *file, const char *name); /* by their spelling */
 
 const char *plan_step_option(const PlanStep *step, const char *key); /* the VALUE of KEY=VALUE, or NULL */
+void plan_sort(Plan *plan); /* by file and name, so that equal plans have equal texts */
 
 /* For a line that heddle made, whose words hold no spaces. */
 void plan_add_line(PlanRegion *region, const char *line);

@@ -7,6 +7,7 @@ static const struct {
     {"spots", answer_spots},
     {"risks", answer_risks},
     {"unlock", answer_unlock},
+    {"forms", answer_forms},
 };
 
 json_t *answer_inquiry(const Inquiry *inquiry)

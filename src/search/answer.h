@@ -32,3 +32,4 @@ double answer_share(const Inquiry *inquiry, const char *name);
 json_t *answer_spots(const Inquiry *inquiry);
 json_t *answer_risks(const Inquiry *inquiry);
 json_t *answer_unlock(const Inquiry *inquiry);
+json_t *answer_forms(const Inquiry *inquiry);

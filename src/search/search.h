@@ -9,11 +9,15 @@ typedef struct {
     double least, most;
 } SearchOption;
 
-typedef struct {
+typedef struct Search {
     const char *name;
     void (*run)(Tuning *tuning);
 } Search;
 
+/* Gives a search this share of the time that is left. */
+void search_run(Tuning *tuning, const Search *search, double share);
+
+extern const Search searches[];              /* ends with a NULL name */
 const Search *search_find(const char *name); /* NULL if there is none */
 extern const SearchOption search_options[];  /* ends with a NULL name */
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "trial/subject.h"
 
 #include <jansson.h>
 
@@ -40,6 +41,8 @@ typedef struct {
     double seconds;       /* the least that those took together */
     GHashTable *timers;   /* of Timer, by its number; the least of each over the samples */
     GPtrArray *reports;   /* of strings: for each command, all that its programs wrote to HEDDLE_REPORT */
+    GPtrArray *culprits;  /* of PlanRegion: those of its plan that are known to be refused or wrong */
+    bool has_crashed;
 } Trial;
 
 typedef struct {
@@ -47,6 +50,30 @@ typedef struct {
     long entries;
     GArray *callers; /* of int: the timers that were running when this one started */
 } Timer;
+
+typedef struct {
+    void (*say)(void *data, const char *message);
+    void (*tick)(void *data); /* after each trial */
+    void *data;
+} RunnerListener;
+
+/* Builds and runs the sequential program, which all trials are compared with. The budget starts here. */
+Runner *runner_open(const Subject *subject, RunnerListener listener, GError **error);
+void runner_close(Runner *runner);
+
+/* Runs the sequential program again. If it then disagrees with itself, the runner stops. */
+bool runner_repeat_reference(Runner *runner);
+
+GPtrArray *runner_files(const Runner *runner); /* of strings: the sources, as trials' plans name them */
+
+/* Asks heddle-analyze about a file as the build compiles it, under a plan's settings. */
+json_t *runner_ask(Runner *runner, const char *file, const json_t *question, const Plan *settings,
+                   const char **failure);
+
+void runner_set_timers(Runner *runner, json_t *instruments); /* for recipes that bring none */
+
+/* A wrong result is narrowed down and reported as heddle's own bug, unless plans are in doubt. */
+void runner_doubt_plans(Runner *runner, bool doubts);
 
 /* Runs each of the user's commands once. Last bits that contraction may explain do not fail it. */
 Trial *runner_try(Runner *runner, const Recipe *recipe);
@@ -60,7 +87,11 @@ Trial *runner_check(Runner *runner, const Recipe *recipe);
 /* Makes the exact comparison for a trial that runner_try() gave, and says whether it is still right. */
 bool runner_confirm(Runner *runner, Trial *trial);
 
-/* Times right trials afresh and in turn, forgetting their earlier times. */
+/* A plan's program with no timers, as the user would build it, for a race. NULL is the sequential one. */
+Trial *runner_enter(Runner *runner, const Plan *plan);
+
+/* Times right trials afresh and in turn, forgetting their earlier times. One that there was no time for is
+ * left with no samples. */
 void runner_race(Runner *runner, const GPtrArray *trials, int rounds);
 
 Trial *runner_sequential(const Runner *runner);
@@ -76,3 +107,14 @@ bool runner_is_spent(const Runner *runner); /* no time for another candidate, or
 
 /* The name under which the following trials are logged. */
 void runner_set_search(Runner *runner, const char *name);
+
+typedef struct {
+    const char *search;
+    int trials, resumed, faults;
+    const char *log;
+    const char *trouble; /* why it has stopped, unless by a signal; or NULL */
+} RunnerStatus;
+
+RunnerStatus runner_status(const Runner *runner);
+double runner_seconds_used(const Runner *runner);
+bool runner_is_stopped(const Runner *runner); /* by a signal or by trouble */

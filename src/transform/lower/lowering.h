@@ -70,6 +70,7 @@ Variable *team_share(Lowering *lowering);
 Node *team_shared_loop(Lowering *lowering, LoopSpec loop, const char *kind, Node *chunk_start,
                        Node *chunk_end);
 Node *team_region(Lowering *lowering, Node *body, Node *work);
+const char *team_kind(Marks marks);                 /* the runtime's word for its way of sharing */
 Node *team_loop(Lowering *lowering, LoopSpec loop); /* with its simd or vector marks */
 
 /* plain.c, forms.c, scan.c, scan_points.c, expansions.c, register_tile.c */

@@ -102,9 +102,7 @@ Node *plain_lower(Lowering *lowering)
     forms_add(lowering, &forms);
     loop.body = ir_rewrite(forms.body, mark_loops, lowering);
 
-    const char *kind = forms.needs_fixed_chunks                ? "HEDDLE_FIXED"
-                       : loop.marks.sharing == SHARING_DYNAMIC ? "HEDDLE_DYNAMIC"
-                                                               : "HEDDLE_STATIC";
+    const char *kind = forms.needs_fixed_chunks ? "HEDDLE_FIXED" : team_kind(loop.marks);
     return team_shared_loop(lowering, loop, kind, ir_code(NULL, "%l", forms.chunk_start),
                             ir_code(NULL, "%l", forms.chunk_end));
 }

@@ -175,13 +175,6 @@ static Iteration *enter(Lowering *lowering, const Band *loop, isl_set *context, 
     return iteration;
 }
 
-static const char *kind_of(const Band *loop)
-{
-    return loop->marks.sharing == SHARING_DYNAMIC  ? "HEDDLE_DYNAMIC"
-           : loop->marks.sharing == SHARING_STATIC ? "HEDDLE_STATIC"
-                                                   : "HEDDLE_WAVEFRONT";
-}
-
 static Node *wavefront(Lowering *lowering, Iteration *row)
 {
     Iteration *column = enter(lowering, row->body, row->context, &row->path);
@@ -191,7 +184,7 @@ static Node *wavefront(Lowering *lowering, Iteration *row)
         ir_code(NULL, "heddle_await(&%v, %v);\n%nheddle_post(&%v, %v);\n", share, counter,
                 scan_band(lowering, column->body, column->context, &column->path), share, counter);
     row->spec.body = team_loop(lowering, column->spec);
-    return team_shared_loop(lowering, row->spec, kind_of(row->loop), NULL, NULL);
+    return team_shared_loop(lowering, row->spec, team_kind(row->loop->marks), NULL, NULL);
 }
 
 /* Over the rectangle around both loops. */
@@ -223,7 +216,7 @@ static Node *shared_pair(Lowering *lowering, Iteration *outer, isl_set *context)
         OP_MULTIPLY, ir_code(&type_long, "heddle_length(%a, %a)", outer->spec.first, outer->spec.end), width);
     g_ptr_array_add(before,
                     team_shared_loop(lowering, (LoopSpec){index, ir_long(0), cells, .body = ir_block(inside)},
-                                     kind_of(outer->loop), NULL, NULL));
+                                     team_kind(outer->loop->marks), NULL, NULL));
     return ir_block(before);
 }
 
@@ -248,8 +241,9 @@ Node *scan_band(Lowering *lowering, const Band *band, isl_set *context, const Pa
         return band->marks.sharing == SHARING_WAVEFRONT ? wavefront(lowering, iteration)
                                                         : shared_pair(lowering, iteration, context);
     iteration->spec.body = scan_band(lowering, iteration->body, iteration->context, &iteration->path);
-    return band->marks.sharing ? team_shared_loop(lowering, iteration->spec, kind_of(band), NULL, NULL)
-                               : team_loop(lowering, iteration->spec);
+    return band->marks.sharing
+               ? team_shared_loop(lowering, iteration->spec, team_kind(band->marks), NULL, NULL)
+               : team_loop(lowering, iteration->spec);
 }
 
 /* Ends in a barrier, unless nothing follows. */

@@ -102,6 +102,18 @@ Node *team_loop(Lowering *lowering, LoopSpec loop)
     return ir_counted_loop(loop.counter, loop.first, loop.end, loop.body);
 }
 
+const char *team_kind(Marks marks)
+{
+    const char *kind = marks.sharing == SHARING_DYNAMIC     ? "HEDDLE_DYNAMIC"
+                       : marks.sharing == SHARING_CYCLIC    ? "HEDDLE_CYCLIC"
+                       : marks.sharing == SHARING_WAVEFRONT ? "HEDDLE_WAVEFRONT"
+                                                            : "HEDDLE_STATIC";
+
+    return marks.chunk && marks.sharing != SHARING_WAVEFRONT
+               ? arena_printf("heddle_chunked(%s, %d)", kind, marks.chunk)
+               : kind;
+}
+
 Node *team_shared_loop(Lowering *lowering, LoopSpec loop, const char *kind, Node *chunk_start,
                        Node *chunk_end)
 {

@@ -23,7 +23,7 @@ typedef struct {
     bool is_live;
 } Expansion;
 
-typedef enum { SHARING_NONE, SHARING_STATIC, SHARING_DYNAMIC, SHARING_WAVEFRONT } Sharing;
+typedef enum { SHARING_NONE, SHARING_STATIC, SHARING_DYNAMIC, SHARING_CYCLIC, SHARING_WAVEFRONT } Sharing;
 
 enum { JAM_ROWS, JAM_LANES, JAM_DEPTH, JAM_AXES };
 
@@ -40,6 +40,7 @@ typedef struct {
     bool is_simd;
     int lanes, vectors; /* 0 unless heddle vectorizes it */
     const Jam *jam;
+    int chunk; /* iterations that a thread takes at a time; 0 lets the runtime choose */
 } Marks;
 
 typedef enum { BAND_SEQUENCE, BAND_LOOP, BAND_LEAF } BandKind;

@@ -17,7 +17,8 @@ static const char *apply(Region *region, const StepCall *call)
                                is_on(call, "pad"),
                                is_on(call, "spin"),
                                g_strcmp0(step_option(call, "follow"), "stage") == 0,
-                               region->is_forced};
+                               region->is_forced,
+                               step_option(call, "weights")};
     const char *reason = NULL;
 
     if (region->leftover)
@@ -33,10 +34,10 @@ static const char *apply(Region *region, const StepCall *call)
 
 const Step step_pipeline = {"pipeline",
                             "pipeline [stages=2..8] [batch=ITERATIONS] [follow=batch|stage] "
-                            "[replicate|recompute|speculate|pad|spin=on|off]",
+                            "[replicate|recompute|speculate|pad|spin=on|off] [weights=LOOP:PERCENT,...]",
                             PHASE_SOURCE,
                             0,
                             0,
                             "stages=[2-8]|batch=[1-9][0-9]{0,3}|follow=(batch|stage)|(replicate|recompute|"
-                            "speculate|pad|spin)=(on|off)",
+                            "speculate|pad|spin)=(on|off)|weights=([^:,]+:[0-9]{1,2}(,|$))+",
                             apply};

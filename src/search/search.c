@@ -1,0 +1,59 @@
+#include "search/search.h"
+
+#include "search/windows/windows.h"
+
+#include <math.h>
+
+static void search_auto(Tuning *tuning);
+
+const Search searches[] = {
+    {"auto", search_auto},
+    {"windows", search_windows},
+    {"random", search_random},
+    {NULL, NULL},
+};
+
+const SearchOption search_options[] = {
+    {NULL, NULL, 0, 0},
+};
+
+const Search *search_find(const char *name)
+{
+    for (const Search *search = searches; search->name; search++)
+        if (g_str_equal(search->name, name))
+            return search;
+    return NULL;
+}
+
+void search_run(Tuning *tuning, const Search *search, double share)
+{
+    Runner *runner = tuning->runner;
+    double left = runner_seconds_left(runner), end = runner_seconds_used(runner) + left;
+
+    runner_set_seconds_left(runner, left * share);
+    runner_set_search(runner, search->name);
+    if (!runner_is_spent(runner))
+        search->run(tuning);
+    runner_set_seconds_left(runner, end - runner_seconds_used(runner));
+}
+
+/* Each nest alone comes first, since its trials teach the most. Each stage has a share of the time then left.
+ */
+static void search_auto(Tuning *tuning)
+{
+    static const Search nests = {"windows", windows_tune_nests}, program = {"windows", windows_tune_program};
+    const struct {
+        const Search *search;
+        double share;
+    } stages[] = {
+        {&nests, 0.6}, {search_find("kernels"), 0.25}, {search_find("evolve"), 0.5}, {&program, 0.6}};
+    const Trial *before = tuning->best;
+
+    for (size_t index = 0; index < G_N_ELEMENTS(stages); index++)
+        if (stages[index].search)
+            search_run(tuning, stages[index].search, stages[index].share);
+    while (tuning->best != before && !runner_is_spent(tuning->runner)) {
+        before = tuning->best;
+        search_run(tuning, &nests, 1);
+    }
+}

@@ -1,0 +1,255 @@
+/* A tuning from start to end: the profile, the cost model's plan, the searches, and the last race. */
+#include "search/tuning.h"
+
+#include "driver/failure.h"
+#include "driver/save.h"
+#include "ir/arena.h"
+#include "search/progress.h"
+#include "search/search.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static const double CLEARLY_SLOWER = 1.15, LEAST_SECONDS = 1e-3, LARGEST_RESERVE = 0.3;
+enum { SHOWN_SPOTS = 3 };
+
+void tuning_say(Tuning *tuning, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    progress_say(tuning->progress, message);
+}
+
+double tuning_option(const Tuning *tuning, const char *name, double otherwise)
+{
+    const char *text = g_hash_table_lookup(tuning->options, name);
+
+    return text ? g_ascii_strtod(text, NULL) : otherwise;
+}
+
+static char *name_for_plan(const char *file, const void *plan_path)
+{
+    return plan_name_source(plan_path, file);
+}
+
+void tuning_save(Tuning *tuning, const Plan *plan)
+{
+    g_autoptr(Plan) named = plan_copy(plan, name_for_plan, tuning->subject->plan_path);
+    char *text = plan_to_text(named);
+    g_autoptr(GBytes) contents = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GError) error = NULL;
+
+    tuning->save_failure =
+        save_file(tuning->subject->plan_path, contents, &error) ? NULL : arena_printf("%s", error->message);
+    tuning->saved = plan;
+}
+
+void tuning_adopt(Tuning *tuning, const Trial *trial)
+{
+    tuning->best = trial;
+    tuning->progress->speedup = tuning->sequential_seconds / trial->seconds;
+    if (!tuning->keeps_previous)
+        tuning_save(tuning, trial->plan);
+}
+
+static char *name_for_trials(const char *file, const void *data)
+{
+    const Tuning *tuning = data;
+
+    each (const char, source, runner_files(tuning->runner))
+        if (plan_region_is_in(tuning->previous, &(PlanRegion){.file = (char *)file}, source))
+            return g_strdup(source);
+    return g_canonicalize_filename(file, tuning->previous->folder);
+}
+
+/* Without the regions that are refused or wrong. NULL if there was no time to tell. */
+static Trial *try_until_right(Tuning *tuning, const Plan *plan)
+{
+    Trial *trial = runner_try(tuning->runner, &(Recipe){.plan = plan});
+
+    if (runner_confirm(tuning->runner, trial))
+        return trial;
+    if (trial->state == TRIAL_UNTRIED || trial->state == TRIAL_RIGHT || !plan->regions->len)
+        return NULL;
+
+    Plan *rest = tuning_copy(plan);
+    each (const PlanRegion, culprit, trial->culprits)
+        g_ptr_array_remove(rest->regions, plan_find_region(rest, culprit->file, culprit->name));
+    if (rest->regions->len == plan->regions->len) {
+        tuning_say(tuning, "warning: a plan is set aside: %s", trial->note);
+        g_ptr_array_set_size(rest->regions, 0);
+    }
+    return try_until_right(tuning, rest);
+}
+
+/* What an earlier tuning or the user left stays in the file until it has had its race. */
+static void resume(Tuning *tuning)
+{
+    Plan *plan = tuning_copy(tuning->previous);
+
+    plan_set(plan, "tolerance", plan_setting(tuning->initial, "tolerance"));
+    runner_set_search(tuning->runner, "the stored plan");
+
+    const Trial *trial = try_until_right(tuning, plan);
+    if (trial)
+        tuning_offer(tuning, trial->plan);
+    tuning->keeps_previous =
+        !trial || runner_is_stopped(tuning->runner) || runner_seconds_left(tuning->runner) < 0;
+    tuning_adopt(tuning, tuning->best);
+}
+
+static void describe_profile(Tuning *tuning)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    int shown = 0;
+
+    each (const Spot, spot, tuning_hot_spots(tuning))
+        if (!spot->parent && shown < SHOWN_SPOTS)
+            g_string_append_printf(text, "%s%s %.0f%%", shown++ ? ", " : "; most of it in ", spot->name,
+                                   100 * tuning_weight(tuning, spot));
+    tuning_say(tuning, "the sequential program takes %.3f s, and the cost model's plan %.3f s%s",
+               tuning->sequential_seconds, tuning->best->seconds, text->str);
+    if (runner_status(tuning->runner).resumed)
+        tuning_say(tuning, "resuming, with %d trials from the log", runner_status(tuning->runner).resumed);
+}
+
+/* Gives false, with no error, if only the time ran out. */
+static bool start(Tuning *tuning, GError **error)
+{
+    Plan *initial = arena_adopt(plan_new(), (GDestroyNotify)plan_free);
+    Runner *runner = tuning->runner;
+
+    if (tuning->subject->tolerance > 0)
+        plan_set(initial, "tolerance", arena_printf("%g", tuning->subject->tolerance));
+    tuning->initial = initial;
+    tuning_find_spots(tuning, initial);
+    if (runner_is_stopped(runner) || runner_seconds_left(runner) <= 0)
+        return false;
+    if (tuning->previous)
+        tuning->previous =
+            arena_adopt(plan_copy(tuning->previous, name_for_trials, tuning), (GDestroyNotify)plan_free);
+    else
+        tuning_save(tuning, initial);
+    if (tuning->save_failure)
+        return failure(error, "%s", tuning->save_failure);
+
+    const Trial *profile = tuning_profile(tuning);
+    if (profile->state == TRIAL_UNTRIED || (!profile->is_checked && !runner_repeat_reference(runner)) ||
+        runner_is_stopped(runner))
+        return false;
+    if (profile->state != TRIAL_RIGHT)
+        return failure(error, "the sequential program fails with timers in it: %s", profile->note);
+    runner_set_search(runner, "the cost model");
+
+    const Trial *first = try_until_right(tuning, initial);
+    if (!first)
+        return false;
+    tuning->initial = first->plan;
+    tuning_adopt(tuning, first);
+    describe_profile(tuning);
+    if (tuning->previous)
+        resume(tuning);
+    return true;
+}
+
+static double seconds_for_last_race(const Tuning *tuning)
+{
+    double round = tuning->sequential_seconds + 2 * tuning->best->seconds;
+
+    return MIN(2 * runner_trial_cost(tuning->runner) + round * tuning_rounds(tuning, round / 2),
+               LARGEST_RESERVE * tuning->subject->budget);
+}
+
+/* With no timers in them, as the user will build them. */
+static void run_last_race(Tuning *tuning)
+{
+    Runner *runner = tuning->runner;
+    double round = tuning->sequential_seconds + 2 * tuning->best->seconds;
+    const Plan *plans[] = {tuning->best->plan, tuning->initial, NULL};
+    GPtrArray *trials = arena_list();
+
+    runner_set_search(runner, "the last race");
+    for (size_t index = 0; index < G_N_ELEMENTS(plans); index++)
+        if (plans[index] || round + runner_trial_cost(runner) < runner_seconds_left(runner))
+            g_ptr_array_add(trials, runner_enter(runner, plans[index]));
+    runner_race(runner, trials, tuning_rounds(tuning, round / 2));
+
+    const Trial *best = trials->pdata[0], *initial = trials->pdata[1];
+    const Trial *sequential = trials->len > 2 ? trials->pdata[2] : NULL;
+    if (initial->state != TRIAL_RIGHT || !initial->samples || (best->state == TRIAL_RIGHT && !best->samples))
+        return;
+    tuning->is_confirmed = sequential && sequential->samples && sequential->state == TRIAL_RIGHT;
+    if (tuning->is_confirmed)
+        tuning->sequential_seconds = sequential->seconds;
+    tuning->initial_seconds = initial->seconds;
+    if (best->state != TRIAL_RIGHT || best->seconds > initial->seconds)
+        best = initial;
+    if (tuning->is_confirmed && best->seconds > sequential->seconds * CLEARLY_SLOWER + LEAST_SECONDS)
+        best = sequential;
+    tuning_adopt(tuning, best);
+}
+
+static void summarize(const Tuning *tuning)
+{
+    RunnerStatus status = runner_status(tuning->runner);
+    const Trial *best = tuning->best;
+
+    progress_clear(tuning->progress);
+    printf("%s: ", tuning->subject->plan_path);
+    if (tuning->keeps_previous)
+        printf("unchanged, since there was no time to judge it\n");
+    else if (!best)
+        printf("the cost model's plan, since there was no time to measure it\n");
+    else
+        printf(
+            "%.2f times as fast as the sequential program, %.2f times as fast as the cost model's plan%s\n",
+            tuning->sequential_seconds / best->seconds, tuning->initial_seconds / best->seconds,
+            tuning->is_confirmed ? "" : " (no time to confirm)");
+    printf("%d trials in %.0f s, logged in %s\n", status.trials, runner_seconds_used(tuning->runner),
+           status.log);
+    if (status.faults)
+        printf("WARNING: %d proven plans gave wrong results; see above. This plan holds none of them.\n",
+               status.faults);
+    fflush(stdout);
+}
+
+static void search_within_budget(Tuning *tuning, const Search *search)
+{
+    Runner *runner = tuning->runner;
+
+    tuning->initial_seconds = runner_try(runner, &(Recipe){.plan = tuning->initial})->seconds;
+    runner_set_seconds_left(runner, runner_seconds_left(runner) - seconds_for_last_race(tuning));
+    search_run(tuning, search, 1);
+    runner_set_seconds_left(runner, tuning->subject->budget - runner_seconds_used(runner));
+    if (!runner_is_stopped(runner))
+        run_last_race(tuning);
+}
+
+bool tuning_run(Tuning *tuning, const Search *search, GError **error)
+{
+    tuning->progress = arena_new(Progress);
+    tuning->keeps_previous = tuning->previous;
+    if (!(tuning->runner = runner_open(tuning->subject, progress_listener(tuning->progress), error)))
+        return false;
+    tuning->progress->runner = tuning->runner;
+    if (start(tuning, error))
+        search_within_budget(tuning, search);
+
+    const char *trouble =
+        runner_status(tuning->runner).trouble ? runner_status(tuning->runner).trouble : tuning->save_failure;
+    if (!*error && trouble)
+        (void)failure(error, "%s", trouble);
+    if (!*error && !tuning->saved && !tuning->previous)
+        (void)failure(error, "there was no time to analyze the program; give it a larger --budget");
+    if (*error && tuning->saved && !tuning->previous && !tuning->best)
+        remove(tuning->subject->plan_path);
+    if (!*error)
+        summarize(tuning);
+    progress_clear(tuning->progress);
+    runner_close(tuning->runner);
+    return !*error;
+}

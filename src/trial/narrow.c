@@ -1,0 +1,84 @@
+/* A plan without assumptions must never give a wrong result. If one does, the program is not repeatable after
+ * all, or reordered sums exceed the tolerance, or heddle has a bug. */
+#include "trial/entry.h"
+
+#include "driver/save.h"
+#include "ir/arena.h"
+
+#include <string.h>
+
+static Plan *part_of(const Plan *plan, guint first, guint end)
+{
+    Plan *part = arena_adopt(plan_copy(plan, NULL, NULL), (GDestroyNotify)plan_free);
+
+    g_ptr_array_remove_range(part->regions, end, part->regions->len - end);
+    g_ptr_array_remove_range(part->regions, 0, first);
+    return part;
+}
+
+static bool is_faulty(Runner *runner, const Plan *plan)
+{
+    const Trial *trial = runner_check(runner, &(Recipe){.plan = plan});
+
+    return trial->state == TRIAL_WRONG || trial->has_crashed;
+}
+
+static const char *keep_evidence(const Runner *runner, const Entry *entry, const Plan *plan)
+{
+    const char *path = arena_printf("%s.fault-%d.plan", runner->workspace->kept, entry->trial.number);
+    char *text = plan_to_text(plan);
+    g_autoptr(GBytes) contents = g_bytes_new_take(text, strlen(text));
+
+    return save_file(path, contents, NULL) ? path : "(it could not be saved)";
+}
+
+static void report(Runner *runner, const Entry *entry, const Plan *part)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    Plan *ordered = part_of(part, 0, part->regions->len);
+
+    each (const PlanRegion, region, part->regions)
+        g_string_append_printf(names, "%s%s in %s", region_index ? ", " : "", region->name, region->file);
+    plan_set(ordered, "tolerance", NULL);
+    if (plan_setting(part, "tolerance") && !is_faulty(runner, ordered)) {
+        runner->listener.say(
+            runner->listener.data,
+            arena_printf("reordered sums in %s exceed the tolerance, so that plan is not used: %s",
+                         names->str, entry->trial.note));
+        return;
+    }
+    runner->faults++;
+    runner->listener.say(
+        runner->listener.data,
+        arena_printf(
+            "error: WRONG RESULT from a proven plan. Unless the program has undefined behaviour, this is a "
+            "bug in heddle; please report it.\n  region: %s\n  %s\n  the plan that shows it: %s",
+            names->str, entry->trial.note, keep_evidence(runner, entry, part)));
+}
+
+void narrow_fault(Runner *runner, Entry *entry)
+{
+    const Plan *plan = entry->trial.plan;
+    guint first = 0, end = plan->regions->len;
+
+    if (entry->is_narrowed || runner->doubts_plans ||
+        !(entry->trial.state == TRIAL_WRONG || entry->trial.has_crashed))
+        return;
+    entry->is_narrowed = runner->doubts_plans = true;
+    if (runner_repeat_reference(runner) && end) {
+        while (end - first > 1) {
+            guint middle = (first + end) / 2;
+
+            if (is_faulty(runner, part_of(plan, first, middle)))
+                end = middle;
+            else if (is_faulty(runner, part_of(plan, middle, end)))
+                first = middle;
+            else
+                break;
+        }
+        for (guint index = first; index < end; index++)
+            g_ptr_array_add(entry->trial.culprits, plan->regions->pdata[index]);
+        report(runner, entry, part_of(plan, first, end));
+    }
+    runner->doubts_plans = false;
+}
