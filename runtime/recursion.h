@@ -17,7 +17,8 @@ enum {
     HEDDLE_LARGE_CALL = 1 << 19,  /* calls that write so many bytes get a team without being measured */
     HEDDLE_CALLS_PER_THREAD = 128,
     HEDDLE_OFFERS = 4096,
-    HEDDLE_SHORT_CALLS = 64, /* after so many short calls in a row, only one is tried in every */
+    HEDDLE_HELPING_STACK = 1 << 19, /* bytes; a thread that has used more does not pile other calls on top */
+    HEDDLE_SHORT_CALLS = 64,        /* after so many short calls in a row, only one is tried in every */
     HEDDLE_CALL_SAMPLE = 4096
 };
 
@@ -42,7 +43,8 @@ struct heddle_call {
     int *heddle_fuel;             /* without a team: the forks that are left */
     heddle_market *heddle_shared; /* with one; then also */
     heddle_member *heddle_runner;
-    long heddle_parts; /* how many calls this one may become */
+    unsigned long heddle_floor; /* where this recursion began on the stack of the thread that runs it */
+    long heddle_parts;          /* how many calls this one may become */
 };
 
 HEDDLE_INLINE heddle_call *heddle_nth_call(void *heddle_calls, unsigned long heddle_bytes, int heddle_index)
@@ -56,41 +58,48 @@ HEDDLE_INLINE void heddle_announce(heddle_market *heddle_shared)
     heddle_wake(&heddle_shared->heddle_events);
 }
 
-HEDDLE_INLINE void heddle_run_in_team(heddle_call *heddle_one, heddle_member *heddle_self)
+HEDDLE_INLINE void heddle_run_in_team(heddle_call *heddle_one, const heddle_call *heddle_taker)
 {
+    heddle_member *heddle_self = heddle_taker->heddle_runner;
+
     heddle_one->heddle_runner = heddle_self;
+    heddle_one->heddle_floor = heddle_taker->heddle_floor;
     *heddle_self->heddle_errno = HEDDLE_UNWRITTEN;
     heddle_one->heddle_run(heddle_one);
     heddle_one->heddle_errno = *heddle_self->heddle_errno;
     __atomic_store_n(&heddle_one->heddle_is_done, 1, __ATOMIC_RELEASE);
 }
 
-HEDDLE_INLINE void heddle_take_offer(heddle_market *heddle_shared, long heddle_place,
-                                     heddle_member *heddle_self)
+HEDDLE_INLINE void heddle_take_offer(const heddle_call *heddle_taker, long heddle_place)
 {
-    heddle_call *heddle_taken =
-        __atomic_exchange_n(&heddle_shared->heddle_offers[heddle_place], (heddle_call *)0, __ATOMIC_ACQUIRE);
+    heddle_call *heddle_taken = __atomic_exchange_n(&heddle_taker->heddle_shared->heddle_offers[heddle_place],
+                                                    (heddle_call *)0, __ATOMIC_ACQUIRE);
 
     if (heddle_taken) {
-        heddle_run_in_team(heddle_taken, heddle_self);
-        heddle_announce(heddle_shared);
+        heddle_run_in_team(heddle_taken, heddle_taker);
+        heddle_announce(heddle_taker->heddle_shared);
     }
 }
 
 /* Runs other calls until the flag is set. An offer that is passed over is run by the thread that made it. */
-HEDDLE_CALLED void heddle_help_until(heddle_market *heddle_shared, const int *heddle_flag,
-                                     heddle_member *heddle_self)
+HEDDLE_CALLED void heddle_help_until(const heddle_call *heddle_helper, const int *heddle_flag)
 {
+    heddle_market *heddle_shared = heddle_helper->heddle_shared;
+    int heddle_is_deep =
+        heddle_helper->heddle_floor - (unsigned long)__builtin_frame_address(0) > HEDDLE_HELPING_STACK;
+
     for (;;) {
         long heddle_seen = heddle_read(&heddle_shared->heddle_events);
         long heddle_place = HEDDLE_LOAD(heddle_shared->heddle_oldest);
 
         if (__atomic_load_n(heddle_flag, __ATOMIC_ACQUIRE))
             return;
-        if (heddle_place >= HEDDLE_OFFERS || heddle_place >= HEDDLE_LOAD(heddle_shared->heddle_offered))
-            heddle_wait(&heddle_self->heddle_watch, &heddle_shared->heddle_events, heddle_seen + 1);
+        if (heddle_is_deep || heddle_place >= HEDDLE_OFFERS ||
+            heddle_place >= HEDDLE_LOAD(heddle_shared->heddle_offered))
+            heddle_wait(&heddle_helper->heddle_runner->heddle_watch, &heddle_shared->heddle_events,
+                        heddle_seen + 1);
         else if (HEDDLE_SWAP_IF(heddle_shared->heddle_oldest, heddle_place, heddle_place + 1))
-            heddle_take_offer(heddle_shared, heddle_place, heddle_self);
+            heddle_take_offer(heddle_helper, heddle_place);
     }
 }
 
@@ -135,6 +144,7 @@ HEDDLE_INLINE void heddle_inherit(heddle_call *heddle_one, const heddle_call *he
     heddle_one->heddle_run = heddle_caller->heddle_run;
     heddle_one->heddle_depth = heddle_caller->heddle_depth + 1;
     heddle_one->heddle_is_done = 0;
+    heddle_one->heddle_floor = heddle_caller->heddle_floor;
     heddle_one->heddle_fuel = heddle_caller->heddle_fuel;
     heddle_one->heddle_shared = heddle_caller->heddle_shared;
     heddle_one->heddle_splits = heddle_one->heddle_depth < HEDDLE_DEEPEST_FORK;
@@ -162,8 +172,7 @@ HEDDLE_INLINE void heddle_await_brood(const heddle_call *heddle_caller, const he
 
         if (!heddle_one->heddle_is_wanted)
             continue;
-        heddle_help_until(heddle_caller->heddle_shared, &heddle_one->heddle_is_done,
-                          heddle_caller->heddle_runner);
+        heddle_help_until(heddle_caller, &heddle_one->heddle_is_done);
         if (heddle_one->heddle_errno != HEDDLE_UNWRITTEN)
             heddle_errno = heddle_one->heddle_errno;
     }
@@ -173,11 +182,10 @@ HEDDLE_INLINE void heddle_await_brood(const heddle_call *heddle_caller, const he
 HEDDLE_CALLED void heddle_fork_in_team(const heddle_call *heddle_caller, const heddle_brood *heddle_all)
 {
     heddle_market *heddle_shared = heddle_caller->heddle_shared;
-    heddle_member *heddle_self = heddle_caller->heddle_runner;
     long heddle_first =
         __atomic_fetch_add(&heddle_shared->heddle_offered, heddle_all->heddle_wanted - 1, __ATOMIC_RELAXED);
     long heddle_end = heddle_first, heddle_place;
-    int heddle_index, heddle_errno = *heddle_self->heddle_errno;
+    int heddle_index, heddle_errno = *heddle_caller->heddle_runner->heddle_errno;
     int heddle_has_room = heddle_first + heddle_all->heddle_wanted <= HEDDLE_OFFERS;
     int heddle_reverses = HEDDLE_LOAD(heddle_state.heddle_reverses);
     heddle_call *heddle_kept = 0;
@@ -192,7 +200,7 @@ HEDDLE_CALLED void heddle_fork_in_team(const heddle_call *heddle_caller, const h
         heddle_one->heddle_parts = heddle_share_of_parts(heddle_caller, heddle_all, heddle_one);
         heddle_one->heddle_splits &= heddle_has_room && heddle_one->heddle_parts > 1;
         if (!heddle_has_room)
-            heddle_run_in_team(heddle_one, heddle_self);
+            heddle_run_in_team(heddle_one, heddle_caller);
         else if (!heddle_kept)
             heddle_kept = heddle_one;
         else
@@ -200,9 +208,9 @@ HEDDLE_CALLED void heddle_fork_in_team(const heddle_call *heddle_caller, const h
     }
     heddle_announce(heddle_shared);
     if (heddle_kept)
-        heddle_run_in_team(heddle_kept, heddle_self);
+        heddle_run_in_team(heddle_kept, heddle_caller);
     for (heddle_place = heddle_first; heddle_place < heddle_end; heddle_place++)
-        heddle_take_offer(heddle_shared, heddle_place, heddle_self);
+        heddle_take_offer(heddle_caller, heddle_place);
     heddle_await_brood(heddle_caller, heddle_all, heddle_errno);
 }
 
@@ -220,15 +228,16 @@ HEDDLE_CALLED int heddle_open_market(const heddle_call *heddle_caller, const hed
 #pragma omp parallel
     {
         heddle_member *heddle_self = heddle_join(&heddle_crew);
+        heddle_call heddle_root = *heddle_caller;
 
+        heddle_root.heddle_shared = &heddle_shared;
+        heddle_root.heddle_runner = heddle_self;
         if (heddle_self->heddle_thread) {
-            heddle_help_until(&heddle_shared, &heddle_shared.heddle_is_closed, heddle_self);
+            heddle_root.heddle_floor = (unsigned long)__builtin_frame_address(0);
+            heddle_help_until(&heddle_root, &heddle_shared.heddle_is_closed);
         } else {
-            heddle_call heddle_root = *heddle_caller;
             long heddle_parts = (long)HEDDLE_CALLS_PER_THREAD * heddle_self->heddle_size;
 
-            heddle_root.heddle_shared = &heddle_shared;
-            heddle_root.heddle_runner = heddle_self;
             heddle_root.heddle_parts = heddle_parts < HEDDLE_OFFERS / 2 ? heddle_parts : HEDDLE_OFFERS / 2;
             heddle_root.heddle_depth = 0;
             heddle_fork_in_team(&heddle_root, heddle_all);
@@ -319,6 +328,7 @@ HEDDLE_CALLED void heddle_recurse(heddle_call *heddle_one, void (*heddle_run)(he
     heddle_all = heddle_count_brood(heddle_one, 0, 1);
     heddle_root.heddle_run = heddle_run;
     heddle_root.heddle_fuel = &heddle_fuel;
+    heddle_root.heddle_floor = (unsigned long)__builtin_frame_address(0);
     if (!heddle_is_forced || !heddle_open_market(&heddle_root, &heddle_all, HEDDLE_FORCED))
         heddle_fork_alone(&heddle_root, &heddle_all);
     if (!heddle_is_forced && heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_start >= HEDDLE_PAYING_CALL)

@@ -1,8 +1,9 @@
 """Independent statements and recursive calls run as tasks, and their illegal twins do not."""
+import os
 import re
 
 import pytest
-from harness import CLANG, GCC, HEDDLE, ROOT, TESTS, compare, explain, heddle, is_threaded, must
+from harness import CLANG, FORCE, GCC, HEDDLE, ROOT, TESTS, compare, explain, heddle, is_threaded, must, verdicts
 
 RUNS = TESTS / "samples/tasks/runs.c"
 RECURSION = TESTS / "samples/tasks/recursion.c"
@@ -101,3 +102,46 @@ def test_objects_link_without_openmp(sample, compiler, tmp_path):
     must(compiler, tmp_path / "tasks.o", "-lm", "-o", tmp_path / "plain")
     must(compiler, "-O2", sample, "-lm", "-o", tmp_path / "sequential")
     assert must(tmp_path / "plain") == must(tmp_path / "sequential")
+
+
+def test_recursion_ends_with_any_team(tmp_path):
+    """Also on one processor, with fewer threads than it asks for, and inside the program's own region."""
+    must(GCC, "-O2", HALVES, "-lm", "-o", tmp_path / "sequential")
+    wanted = must(tmp_path / "sequential")
+    outer = tmp_path / "outer.c"
+    outer.write_text("""
+        int inner_main(void);
+        int main(int argc, char **argv)
+        {
+        #pragma omp parallel num_threads(2) if (argc > 1)
+        #pragma omp master
+            if (argc > 1)
+                inner_main();
+            return argc > 1 ? 0 : inner_main();
+        }
+    """)
+    must(HEDDLE, "cc", "-O2", "-Dmain=inner_main", "-c", HALVES, "-o", tmp_path / "halves.o", env=FORCE)
+    must(GCC, "-fopenmp", outer, tmp_path / "halves.o", "-lm", "-o", tmp_path / "parallel")
+    four = {"OMP_NUM_THREADS": "4"}
+    assert must("taskset", "-c", min(os.sched_getaffinity(0)), tmp_path / "parallel", env=four) == wanted
+    assert must(tmp_path / "parallel", env={**four, "OMP_THREAD_LIMIT": "2"}) == wanted
+    assert must(tmp_path / "parallel", "nested", env=four) == wanted
+
+
+def test_loops_within_recursion_get_no_threads_of_their_own(tmp_path):
+    """Their tests would run in every call, down to the smallest."""
+    source = tmp_path / "nested.c"
+    source.write_text("""
+        static long walk(int all, int taken);
+        static long step(int all, int taken) { return taken == all ? 1 : walk(all, taken); }
+        static long walk(int all, int taken)
+        {
+            long count = 0;
+            for (int open = all & ~taken; open; open &= open - 1)
+                count += step(all, taken | (open & -open));
+            return count;
+        }
+        int main(int argc, char **argv) { return argv && walk(argc * 1023, 0) == 0; }
+    """)
+    assert "parallel" not in verdicts(source, "-O2").values()
+    assert verdicts(SORTS, "-O2")["free_merge_with_copies/i"] == "unprofitable"

@@ -98,6 +98,10 @@ static void decide_by_model(Decider *decider, const Site *site, Account *account
         return;
     Proposal proposal =
         planner_propose(&decider->program, site->function, site->loop, decider->request->is_forced);
+    if (proposal.lowered && !decider->request->is_forced && nesting_recurses(site->function, site->loop)) {
+        proposal.lowered = NULL;
+        proposal.declined = "it calls its own function, so its tests would run at every level";
+    }
     if (proposal.lowered && !decider->request->plan) {
         accept(account, proposal.region, proposal.lowered);
     } else if (proposal.lowered || proposal.declined) {
@@ -269,6 +273,8 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
         nesting_drop_idle_regions(unit, decider.decision->accounts);
     tasks_decide(&decider.program, request, decider.decision);
     recursion_decide(&decider.program, request, decider.decision);
+    if (!request->plan && !request->is_forced)
+        nesting_drop_under_recursion(unit, decider.decision->accounts);
     record_plan(&decider);
     if (request->inspect)
         request->inspect(&decider.program, sites, decider.decision, request->data);

@@ -79,6 +79,24 @@ static bool is_light(const Node *loop)
     return !ir_find_kind(body, NODE_CALL) && !ir_find_kind(body, NODE_FOR) && !ir_find_kind(body, NODE_WHILE);
 }
 
+static const Account *drop(Account *account, const char *reason)
+{
+    *account = (Account){account->function, account->loop,        account->name,
+                         account->computes, VERDICT_UNPROFITABLE, reason,
+                         arena_list(),      arena_list(),         .obstacles = arena_list()};
+    return account;
+}
+
+/* The loops inside a dropped region share its verdict. */
+static bool follows_drop(Account *account, const Account *dropped)
+{
+    if (account->verdict != VERDICT_INSIDE || !dropped)
+        return false;
+    account->verdict = VERDICT_UNPROFITABLE;
+    account->action = dropped->action;
+    return true;
+}
+
 void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
 {
     GHashTable *shared = arena_table(), *outside = arena_table(), *anywhere = arena_table(),
@@ -92,11 +110,8 @@ void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
             g_hash_table_add(shared, (void *)account->loop);
     find_callees(unit, shared, outside, anywhere);
     each (Account, account, accounts) {
-        if (account->verdict == VERDICT_INSIDE && dropped) {
-            account->verdict = VERDICT_UNPROFITABLE;
-            account->action = dropped->action;
+        if (follows_drop(account, dropped))
             continue;
-        }
         dropped = NULL;
         if (!is_only_shared(account))
             continue;
@@ -109,11 +124,38 @@ void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
         else if (is_light(account->loop) &&
                  *(double *)g_hash_table_lookup(weights, account->loop) < SLIGHT_SHARE * sequential)
             reason = "it is slight beside its function's sequential loops";
-        if (!reason)
-            continue;
-        *account = (Account){account->function, account->loop,        account->name,
-                             account->computes, VERDICT_UNPROFITABLE, reason,
-                             arena_list(),      arena_list(),         .obstacles = arena_list()};
-        dropped = account;
+        if (reason)
+            dropped = drop(account, reason);
     }
+}
+
+void nesting_drop_under_recursion(const Unit *unit, const GPtrArray *accounts)
+{
+    GHashTable *divided = arena_table(), *outside = arena_table(), *anywhere = arena_table();
+    const Account *dropped = NULL;
+
+    each (Account, account, accounts)
+        if (account->renamed)
+            g_hash_table_add(divided, account->function->body);
+    find_callees(unit, divided, outside, anywhere);
+    each (Account, account, accounts) {
+        if (follows_drop(account, dropped))
+            continue;
+        bool is_under = g_hash_table_contains(divided, account->function->body) ||
+                        (!g_hash_table_contains(outside, account->function) &&
+                         g_hash_table_contains(anywhere, account->function));
+        dropped = is_under && account->replacement && ir_is_loop(account->loop) &&
+                          (is_only_shared(account) || is_light(account->loop))
+                      ? drop(account, "it runs only within recursion that divides into tasks")
+                      : NULL;
+    }
+}
+
+bool nesting_recurses(const Function *function, const Node *loop)
+{
+    g_autoptr(GHashTable) nothing = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+
+    visit(loop, nothing, reached);
+    return g_hash_table_contains(reached, function);
 }

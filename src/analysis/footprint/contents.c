@@ -2,10 +2,12 @@
  *
  * A scan such as `while (a[i] < pivot) i++` has no bound in its text. It cannot pass an element that is known
  * not to be less than the pivot, though: the pivot's own, or one that an earlier scan stopped at. All that
- * this assumes of `<` is that it never holds both ways, which is true of NaNs too. */
+ * this assumes of `<` is that it never holds both ways and is transitive, which is true of NaNs too. */
 #include "analysis/footprint/visit.h"
 
 #include "ir/walk.h"
+
+enum { LONGEST_CHAIN = 3 };
 
 static bool is_same_token(Token first, Token second)
 {
@@ -95,13 +97,23 @@ Path *contents_store(Visitor *visitor, const Path *path, Content address, const 
     return next;
 }
 
+/* Along a chain of rankings. If a NaN is possible, all links but one must be strict. */
+static bool is_ranked_over(const Path *path, Token left, Token right, int links, bool has_doubt)
+{
+    if (is_same_token(left, right))
+        return true;
+    for (const Ranking *known = path->rankings; known && links; known = known->earlier)
+        if (is_same_token(left, known->is_less ? known->right : known->left) &&
+            !(has_doubt && known->may_be_unordered) &&
+            is_ranked_over(path, known->is_less ? known->left : known->right, right, links - 1,
+                           has_doubt || known->may_be_unordered))
+            return true;
+    return false;
+}
+
 static bool is_not_less(const Path *path, Token left, Token right)
 {
-    for (const Ranking *known = path->rankings; known; known = known->earlier)
-        if (is_same_token(known->left, known->is_less ? right : left) &&
-            is_same_token(known->right, known->is_less ? left : right))
-            return true;
-    return is_same_token(left, right);
+    return is_ranked_over(path, left, right, LONGEST_CHAIN, false);
 }
 
 static Token part_of(Token whole, const Field *field)
@@ -150,9 +162,10 @@ static void tell_apart(Path *path, Token element, Token pivot, bool is_high)
     }
 }
 
-static void add_ranking(Path *path, Token left, Token right, bool is_less)
+static void add_ranking(Path *path, Token left, Token right, bool is_less, const Type *type)
 {
-    path->rankings = arena_copy(&((Ranking){path->rankings, left, right, is_less}));
+    path->rankings = arena_copy(
+        &((Ranking){path->rankings, left, right, is_less, !is_less && type->kind != TYPE_INTEGER}));
 }
 
 static void assume_less(const Path *path, Token left, Token right, GPtrArray *paths)
@@ -163,7 +176,7 @@ static void assume_less(const Path *path, Token left, Token right, GPtrArray *pa
         return;
     tell_apart(next, left, right, true);
     tell_apart(next, right, left, false);
-    add_ranking(next, left, right, true);
+    add_ranking(next, left, right, true, NULL);
     if (next->facts == path->facts || facts_are_possible(next->facts))
         g_ptr_array_add(paths, next);
 }
@@ -180,7 +193,7 @@ void contents_compare(Visitor *visitor, const Path *path, const Node *comparison
 
     visitor->rankings += is_ranked;
     if (is_ranked && visitor->follows_contents)
-        add_ranking(not_less, left, right, false);
+        add_ranking(not_less, left, right, false, comparison->child[0]->type);
     g_ptr_array_add(is_strict ? no : yes, not_less);
     if (is_ranked && visitor->follows_contents &&
         (is_strict || comparison->child[0]->type->kind == TYPE_INTEGER))
@@ -235,6 +248,6 @@ void contents_place(Visitor *visitor, Path *path, const Stopper *stopper, const 
 
     add_cell(path, (Content){linear_scale(position, stopper->type->size), .base = stopper->base},
              stopper->type, whole, false);
-    add_ranking(path, stopper->is_high ? key : stopper->pivot, stopper->is_high ? stopper->pivot : key,
-                false);
+    add_ranking(path, stopper->is_high ? key : stopper->pivot, stopper->is_high ? stopper->pivot : key, false,
+                stopper->field ? stopper->field->type : stopper->type);
 }

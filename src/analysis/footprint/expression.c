@@ -127,6 +127,20 @@ static GPtrArray *load_global_pointer(Visitor *visitor, const Path *path, const 
                   (Content){linear_constant(0), .base = visit_base(visitor, node->variable, true)}));
 }
 
+/* The same goes for a pointer in a record that a parameter or a global gives. */
+static GPtrArray *load_member_pointer(Visitor *visitor, const Path *path, const Node *node)
+{
+    GPtrArray *paths = arena_list();
+
+    each (Path, next, visit_address(visitor, path, node->child[0])) {
+        Content target = visit_member_base(visitor, next->result, node->field);
+        Content address = {linear_shift(next->result.number, node->field->offset), .base = next->result.base};
+        Path *loaded = contents_load(visitor, next, target.base ? (Content){0} : address, node);
+        g_ptr_array_add(paths, target.base ? path_with(loaded, target) : loaded);
+    }
+    return paths;
+}
+
 /* The member of an element is read with the element, so that a copy of that has the same member. */
 static GPtrArray *visit_member(Visitor *visitor, const Path *path, const Node *node)
 {
@@ -145,6 +159,9 @@ static GPtrArray *visit_read(Visitor *visitor, const Path *path, const Node *nod
 {
     GPtrArray *paths = arena_list();
 
+    if (node->kind == NODE_MEMBER && node->type->kind == TYPE_POINTER && !is_held(node) &&
+        ir_is_lvalue(node) && node->child[0]->kind != NODE_INDEX)
+        return load_member_pointer(visitor, path, node);
     if (node->kind == NODE_MEMBER && (is_held(node) || !ir_is_lvalue(node->child[0]) ||
                                       (visitor->follows_contents && node->child[0]->kind != NODE_VARIABLE)))
         return visit_member(visitor, path, node);

@@ -58,8 +58,9 @@ static void add_limits(Draft *draft, const Linear *form)
 
 static long unit_of(const Anchor *base)
 {
-    const Type *type = base->variable->type;
-    long size = base->is_pointee || type->kind == TYPE_ARRAY ? type->element->size : type->size;
+    const Type *type = base->field ? base->field->type : base->variable->type;
+    long size =
+        base->is_pointee || base->field || type->kind == TYPE_ARRAY ? type->element->size : type->size;
 
     return size > 0 && size <= LARGEST_UNIT ? size : 1;
 }
@@ -69,8 +70,8 @@ static Draft *draft_of(Prover *prover, const Anchor *base)
     each (Draft, draft, prover->drafts)
         if (draft->base == base)
             return draft;
-    Draft *draft = arena_copy(
-        &((Draft){{base->variable, base->is_pointee, .unit = unit_of(base)}, base, arena_list(), NULL}));
+    Draft *draft = arena_copy(&((Draft){
+        {base->variable, base->is_pointee, base->field, .unit = unit_of(base)}, base, arena_list(), NULL}));
 
     add_limits(draft, linear_constant(0));
     for (int one = 0; one < (int)prover->footprint.measures->len; one++) {
@@ -161,7 +162,9 @@ static void admit_descent(Prover *prover, const Descent *descent, const Draft *d
     guint place = 0;
 
     if (g_ptr_array_find(prover->visitor.function->parameters, draft->zone.variable, &place))
-        touch.address = descent->arguments[place];
+        touch.address = draft->zone.field ? visit_member_base(&prover->visitor, descent->arguments[place],
+                                                              draft->zone.field)
+                                          : descent->arguments[place];
     touch.address.number = linear_add(touch.address.number, draft->zone.unit, element);
     each (Limit, limit, draft->limits) {
         if (limit->margin == FACTS_IMPOSSIBLE)

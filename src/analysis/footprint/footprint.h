@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     Variable *variable;
-    bool is_pointee; /* the zone is where the variable points, not the variable itself */
+    bool is_pointee;    /* the zone is where the variable points, not the variable itself */
+    const Field *field; /* or else where this member of that record points; may be NULL */
     bool is_written;
     long unit; /* the bytes of an element */
     GPtrArray *firsts,

@@ -51,13 +51,17 @@ Content integer_convert(Visitor *visitor, const Path *path, Content value, const
     return visit_unknown(visitor);
 }
 
-/* A new symbol for the dividend over the divisor, rounded down. */
+/* A symbol for the dividend over the divisor, rounded down. */
 static Path *divide_down(const Path *path, const Linear *dividend, long divisor)
 {
+    for (const Quotient *known = path->quotients; known; known = known->earlier)
+        if (known->divisor == divisor && linear_equal(known->dividend, dividend))
+            return path_with(path, (Content){.number = known->symbol});
     const Linear *quotient = linear_symbol(path->symbols), *rest = linear_add(dividend, -divisor, quotient);
     Path *next = path_with(path, (Content){.number = quotient});
 
     next->symbols++;
+    next->quotients = arena_copy(&((Quotient){path->quotients, dividend, quotient, divisor}));
     next->facts = facts_add(facts_add(path->facts, rest), linear_shift(linear_scale(rest, -1), divisor - 1));
     return next;
 }

@@ -108,12 +108,14 @@ static const Linear *sketch(const Path *path, Node *expression)
     return node->kind == NODE_INTEGER ? linear_constant(node->value) : NULL;
 }
 
-/* That a symbol stays on one side of a variable, of a known element's position, or of zero. */
+/* That a symbol stays on one side of zero, a variable, a quotient or a known element's position. */
 static void guess_sides(Cover *cover, const Path *bare, const Linear *symbol)
 {
     add_guess(cover, symbol, WEAKEST);
     for (int index = 0; index < bare->bound; index++)
         add_guess(cover, linear_add(symbol, -1, number_of(&bare->bindings[index])), WEAKEST);
+    for (const Quotient *quotient = bare->quotients; quotient; quotient = quotient->earlier)
+        add_guess(cover, linear_add(symbol, -1, quotient->symbol), WEAKEST);
     for (const Cell *cell = bare->cells; cell; cell = cell->earlier)
         add_guess(cover, linear_add(symbol, -1, linear_divide(cell->address.number, cell->type->size)),
                   WEAKEST);

@@ -88,14 +88,34 @@ Path *visit_define(Visitor *visitor, const Path *path, const Variable *variable,
     return path_bind(path, variable, visit_holds_value(variable) ? value : new_object());
 }
 
-const Anchor *visit_base(Visitor *visitor, Variable *variable, bool is_pointee)
+static const Anchor *intern(Visitor *visitor, Anchor wanted)
 {
     each (Anchor, base, visitor->bases)
-        if (base->variable == variable && base->is_pointee == is_pointee)
+        if (base->variable == wanted.variable && base->is_pointee == wanted.is_pointee &&
+            base->field == wanted.field)
             return base;
-    Anchor *base = arena_copy(&((Anchor){variable, is_pointee}));
+    Anchor *base = arena_copy(&wanted);
     g_ptr_array_add(visitor->bases, base);
     return base;
+}
+
+const Anchor *visit_base(Visitor *visitor, Variable *variable, bool is_pointee)
+{
+    return intern(visitor, (Anchor){variable, is_pointee, NULL});
+}
+
+Content visit_member_base(Visitor *visitor, Content record, const Field *field)
+{
+    const Anchor *base = record.base;
+
+    if (!base || !base->variable || base->field || !field->name ||
+        !linear_equal(record.number, linear_constant(0)))
+        return visit_unknown(visitor);
+    const Type *type = base->is_pointee ? base->variable->type->element : base->variable->type;
+    if (!type->record || type->record->is_union || !g_ptr_array_find(type->record->fields, field, NULL))
+        return visit_unknown(visitor);
+    return (Content){linear_constant(0),
+                     .base = intern(visitor, (Anchor){base->variable, base->is_pointee, field})};
 }
 
 Content visit_unknown(Visitor *visitor)

@@ -11,6 +11,7 @@
 typedef struct {
     Variable *variable; /* NULL if private: the call has made the object itself */
     bool is_pointee;
+    const Field *field; /* as in a Zone */
 } Anchor;
 
 /* Names a value about which only the results of comparisons are known, or a member of it. */
@@ -44,7 +45,15 @@ typedef struct Ranking {
     const struct Ranking *earlier;
     Token left, right;
     bool is_less;
+    bool may_be_unordered; /* one may be a NaN */
 } Ranking;
+
+/* So that each `n / 2` is the same symbol. */
+typedef struct Quotient {
+    const struct Quotient *earlier;
+    const Linear *dividend, *symbol;
+    long divisor;
+} Quotient;
 
 typedef struct {
     Facts *facts;
@@ -53,6 +62,7 @@ typedef struct {
     int bound;
     const Cell *cells;
     const Ranking *rankings;
+    const Quotient *quotients;
     int stores;     /* rises with each change of memory */
     Content result; /* of the expression just evaluated */
 } Path;
@@ -102,6 +112,8 @@ const Content *path_find(const Path *path, const Variable *variable);
 bool visit_holds_value(const Variable *variable); /* its binding is its value, not its address */
 Path *visit_define(Visitor *visitor, const Path *path, const Variable *variable, Content value);
 const Anchor *visit_base(Visitor *visitor, Variable *variable, bool is_pointee);
+Content visit_member_base(Visitor *visitor, Content record,
+                          const Field *field); /* where that member points */
 Content visit_unknown(Visitor *visitor);
 GPtrArray *visit_give_up(Visitor *visitor, const char *obstacle, const Node *site); /* no paths */
 bool visit_goes_on(Visitor *visitor);

@@ -53,14 +53,55 @@ static const char *refuse_function(const Unit *unit, const Function *function)
     return is_plain_type(function->type->element) ? NULL : "its result cannot be kept in a record";
 }
 
+/* The declaration of a parameter, found by going back from the body; NULL unless the list is plain text. */
+static const char *find_parameter_text(const Unit *unit, const Variable *parameter)
+{
+    const Function *function = parameter->owner;
+    guint place = function->parameters->len;
+    unsigned end = 0;
+    int depth = 0;
+
+    for (unsigned at = function->body->span.begin; place && at-- > function->span.begin;) {
+        char letter = unit->text[at];
+        if (strchr("/#\\$\"'", letter))
+            return NULL;
+        if (depth == 1 && (letter == ',' || letter == '(') &&
+            function->parameters->pdata[--place] == parameter)
+            return arena_printf("%.*s", (int)(end - at - 1), unit->text + at + 1);
+        if ((depth == 1 && letter == ',') || (!depth && letter == ')'))
+            end = at;
+        depth += (letter == ')') - (letter == '(');
+    }
+    return NULL;
+}
+
+/* The IR cannot spell a pointer to a function, such as a sort's comparison, but the parameter's own text can.
+ * `&**` gives the pointer whether that text declares one or the function. */
+static Variable *spell_parameter(const Unit *unit, Variable *parameter)
+{
+    bool is_function =
+        parameter->type->kind == TYPE_POINTER && parameter->type->element->kind == TYPE_FUNCTION;
+    const char *text = is_function ? find_parameter_text(unit, parameter) : NULL;
+
+    if (!text || strstr(text, "register"))
+        return parameter;
+    g_auto(GStrv) sides =
+        g_regex_split_simple(arena_printf("\\b\\Q%s\\E\\b", parameter->name), text, G_REGEX_RAW, 0);
+    if (g_strv_length(sides) != 2)
+        return parameter;
+    char *name = arena_printf("&**(__typeof__(%s%s) *)0", g_strchug(sides[0]), sides[1]);
+    Type type = {TYPE_OTHER, g_strdelimit(name, "\r\n", ' '), .size = parameter->type->size};
+    return arena_copy(&((Variable){parameter->name, .type = arena_copy(&type)}));
+}
+
 /* The parameters as a list: declared, or each after a prefix. */
-static Node *list_parameters(const Function *function, const char *prefix)
+static Node *list_parameters(const Copier *copier, const char *prefix)
 {
     Node *list = NULL;
 
-    each (Variable, parameter, function->parameters) {
+    each (Variable, parameter, copier->function->parameters) {
         Node *item = prefix ? ir_code(&type_void, "%s%s", prefix, parameter->name)
-                            : ir_code(&type_void, "%D", parameter);
+                            : ir_code(&type_void, "%D", spell_parameter(copier->program->unit, parameter));
         list = list ? ir_code(&type_void, "%e, %e", list, item) : item;
     }
     return list;
@@ -83,7 +124,8 @@ static Node *define_record(const Copier *copier)
     if (has_result(copier->function))
         g_ptr_array_add(fields, ir_code(NULL, "%t heddle_result;\n", result_of(copier->function)));
     each (Variable, parameter, copier->function->parameters) {
-        Variable field = {parameter->name, .type = type_unqualified(parameter->type)};
+        Variable field = {parameter->name,
+                          .type = type_unqualified(spell_parameter(copier->program->unit, parameter)->type)};
         g_ptr_array_add(fields, ir_code(NULL, "%D;\n", arena_copy(&field)));
     }
     return ir_code(NULL, "typedef struct {\nheddle_call heddle_head;\n%l} %s;\n", fields, copier->record);
@@ -92,7 +134,7 @@ static Node *define_record(const Copier *copier)
 static Node *define_runner(const Copier *copier, const char *name, const char *copy)
 {
     const char *call = copier_name(copier, "call");
-    Node *arguments = list_parameters(copier->function, arena_printf("%s->", call));
+    Node *arguments = list_parameters(copier, arena_printf("%s->", call));
 
     return ir_code(NULL,
                    "static void %s(heddle_call *%s)\n{\n%s *%s = (%s *)(void *)%s;\n"
@@ -107,7 +149,7 @@ static Node *declare_entry(const Copier *copier, const char *name)
 {
     return ir_code(&type_void, "static __attribute__((%s__noinline__, __unused__)) %t %s(%e)",
                    copier->footprint || !has_result(copier->function) ? "" : "__pure__, ",
-                   result_of(copier->function), name, list_parameters(copier->function, NULL));
+                   result_of(copier->function), name, list_parameters(copier, NULL));
 }
 
 /* Calls with large zones are counted apart, so that many small ones do not hide them. */
@@ -127,7 +169,7 @@ static Node *define_entry(const Copier *copier, const char *name, const char *ru
                    declare_entry(copier, name), counts, copier->surveyor ? "[2]" : "", PRINT_GUARD, count,
                    copier->record, call, arguments, call, runner, count, (long)is_forced,
                    has_result(function) ? arena_printf(" %s.heddle_result", call) : "",
-                   has_result(function) ? "return " : "", function->name, list_parameters(function, ""));
+                   has_result(function) ? "return " : "", function->name, list_parameters(copier, ""));
 }
 
 static Copier copier_new(const Program *program, const Function *function, const Footprint *footprint,
@@ -168,7 +210,7 @@ static Recursion write_copy(Copier *copier, Node *place, bool is_forced)
                *entry = copier_name(copier, arena_printf("%s_tasks", function->name));
     Node *code = ir_code(NULL, "%n%nstatic %t %s(heddle_call *%s, %e)\n{\n%l%n}\n%n%n", define_record(copier),
                          copier->surveyor ? zones_define_surveyor(copier) : NULL, result_of(function), copy,
-                         copier->caller, list_parameters(function, NULL), copier->declarations, body,
+                         copier->caller, list_parameters(copier, NULL), copier->declarations, body,
                          define_runner(copier, runner, copy), define_entry(copier, entry, runner, is_forced));
     if (!ir_is_printable(copier->program->unit, function, place->span.begin, code))
         return (Recursion){

@@ -4,6 +4,7 @@
  * arguments. The calls are then made together, and the loop itself finds their results waiting. */
 #include "transform/lower/recursion_parts.h"
 
+#include "analysis/memory/liveness.h"
 #include "ir/jumps.h"
 #include "ir/walk.h"
 
@@ -262,6 +263,15 @@ static Node *new_value(const Node *statement, Variable **parameter)
                : NULL;
 }
 
+static GPtrArray *statements_of(const Node *block, int first, int end)
+{
+    GPtrArray *statements = arena_list();
+
+    for (int index = first; index < end; index++)
+        g_ptr_array_add(statements, block->child[index]);
+    return statements;
+}
+
 static bool has_name_of(const Node *node, const void *variable)
 {
     const char *name = node->variable ? node->variable->name : node->function ? node->function->name : NULL;
@@ -282,8 +292,7 @@ static Node *end_with_call(Node *statement, Node *call)
     Variable *parameter = NULL;
 
     if (statement && statement->kind == NODE_BLOCK)
-        each_child (child, statement)
-            g_ptr_array_add(statements, child);
+        statements = statements_of(statement, 0, statement->count);
     else if (statement)
         g_ptr_array_add(statements, statement);
     for (Node *value;
@@ -302,36 +311,56 @@ static Node *end_with_call(Node *statement, Node *call)
     return ir_block(statements);
 }
 
+/* The number of statements that only declare variables, none of which is read before it is written. */
+static int count_idle_declarations(const Node *body)
+{
+    int count = 0;
+
+    while (count < body->count && body->child[count]->kind == NODE_DECLARATION)
+        count++;
+    Node *rest = ir_block(statements_of(body, count, body->count));
+    for (int index = 0; index < count; index++)
+        each_child (child, body->child[index])
+            if (child->kind != NODE_DEFINITION || child->child[0] || !ir_is_register(child->variable) ||
+                liveness_usage(rest, child->variable).may_read_first)
+                return index;
+    return count;
+}
+
+/* NULL unless the loop makes such a call too. */
+static Node *call_with_parameters(const Function *function, const Node *loop)
+{
+    GPtrArray *operands = arena_list();
+
+    each (Node, call, ir_collect(loop, NODE_CALL))
+        if (!operands->len && recursion_is_call(function, call))
+            g_ptr_array_add(operands, call->child[0]);
+    each (Variable, parameter, function->parameters) {
+        if (!operands->len || !ir_is_register(parameter))
+            return NULL;
+        g_ptr_array_add(operands, ir_use(parameter));
+    }
+    return ir_node_of_list(NODE_CALL, &type_void, operands);
+}
+
 /* Where a function starts with a loop, only its parameters lead from one iteration to the next. */
 Node *copier_unwind_tail(const Copier *copier)
 {
     const Function *function = copier->function;
-    Node *body = function->body, *loop = body->count ? body->child[0] : NULL, *self = NULL;
-    GPtrArray *operands = arena_list(), *statements = arena_list();
+    Node *body = function->body;
+    int place = count_idle_declarations(body);
+    Node *loop = place < body->count ? body->child[place] : NULL;
 
     if (!loop || !ir_is_loop(loop) || loop->kind == NODE_DO || loop->child[LOOP_START] ||
         loop->child[LOOP_STEP] || function->type->element->kind != TYPE_VOID ||
         ir_find_kind(body, NODE_GOTO) || ir_find_exit(loop->child[LOOP_BODY], JUMP_BREAK | JUMP_CONTINUE))
         return body;
-    each (Node, call, ir_collect(loop, NODE_CALL))
-        if (recursion_is_call(function, call))
-            self = call;
-    if (!self)
+    Node *call = call_with_parameters(function, loop);
+    if (!call || ir_find(loop, hides_name_in, call))
         return body;
-    g_ptr_array_add(operands, self->child[0]);
-    each (Variable, parameter, function->parameters) {
-        if (!ir_is_register(parameter))
-            return body;
-        g_ptr_array_add(operands, ir_use(parameter));
-    }
-    Node *call = ir_node_of_list(NODE_CALL, &type_void, operands);
-    if (ir_find(loop, hides_name_in, call))
-        return body;
-    Node *again = end_with_call(loop->child[LOOP_BODY], call);
-    for (int index = 1; index < body->count; index++)
-        g_ptr_array_add(statements, body->child[index]);
-    if (!loop->child[LOOP_CONDITION])
-        return again;
-    return ir_node(NODE_BLOCK, NULL, 1,
-                   ir_if(loop->child[LOOP_CONDITION], again, statements->len ? ir_block(statements) : NULL));
+    Node *again = end_with_call(loop->child[LOOP_BODY], call), *condition = loop->child[LOOP_CONDITION];
+    Node *rest = place + 1 < body->count ? ir_block(statements_of(body, place + 1, body->count)) : NULL;
+    GPtrArray *statements = statements_of(body, 0, place);
+    g_ptr_array_add(statements, condition ? ir_if(condition, again, rest) : again);
+    return ir_block(statements);
 }

@@ -86,6 +86,17 @@ static Node *write_edge(const Footprint *footprint, const Zone *zone, bool is_en
     return ir_binary(OP_MULTIPLY, edge, ir_long(zone->unit));
 }
 
+/* A call that does nothing may be given no record. */
+static const char *write_base(const Zone *zone, const char *prefix)
+{
+    const char *name = arena_printf("%s%s", zone->variable->is_parameter ? prefix : "", zone->variable->name);
+
+    if (!zone->field)
+        return zone->is_pointee ? name : arena_printf("&%s", name);
+    return zone->is_pointee ? arena_printf("%s ? %s->%s : 0", name, name, zone->field->name)
+                            : arena_printf("%s.%s", name, zone->field->name);
+}
+
 static GPtrArray *written_first(const Footprint *footprint, long *written)
 {
     GPtrArray *zones = arena_list();
@@ -105,12 +116,9 @@ Node *zones_define_surveyor(const Copier *copier)
     long written = 0;
 
     each (Zone, zone, written_first(footprint, &written))
-        g_ptr_array_add(lines, ir_code(NULL, "%s->heddle_zone[%d] = heddle_span(%s%s, %a, %a);\n", answer,
-                                       (long)zone_index,
-                                       zone->variable->is_parameter ? prefix
-                                       : zone->is_pointee           ? ""
-                                                                    : "&",
-                                       zone->variable->name, write_edge(footprint, zone, false, prefix),
+        g_ptr_array_add(lines, ir_code(NULL, "%s->heddle_zone[%d] = heddle_span(%s, %a, %a);\n", answer,
+                                       (long)zone_index, write_base(zone, prefix),
+                                       write_edge(footprint, zone, false, prefix),
                                        write_edge(footprint, zone, true, prefix)));
     return ir_code(NULL,
                    "static int %s(const heddle_call *%s, heddle_zones *%s)\n{\n"
@@ -137,8 +145,10 @@ const char *zones_refuse(const Footprint *footprint, const Function *function)
 {
     each (Zone, zone, footprint->zones) {
         const Variable *variable = zone->variable;
-        if (!variable->is_parameter && (variable->owner || variable->is_foreign || variable->is_irregular ||
-                                        variable->declared > function->body->span.end))
+        bool is_hidden =
+            !variable->is_parameter && (variable->owner || variable->is_foreign || variable->is_irregular ||
+                                        variable->declared > function->body->span.end);
+        if (is_hidden || (zone->field && zone->field->is_foreign))
             return arena_printf("its calls use %s, which cannot be named beside the function",
                                 variable->name);
     }

@@ -263,6 +263,60 @@ static void free_three_ways(int *first, int *last)
     free_three_ways(more, last);
 }
 
+static void free_with_sentinels(int *a, int lo, int hi)
+{
+    if (hi - lo < 10) {
+        insertion(a + lo, hi >= lo ? (size_t)(hi - lo + 1) : 0);
+        return;
+    }
+    int mid = (lo + hi) / 2;
+    if (a[mid] < a[lo])
+        swap(a + mid, a + lo);
+    if (a[hi] < a[lo])
+        swap(a + hi, a + lo);
+    if (a[hi] < a[mid])
+        swap(a + hi, a + mid);
+    swap(a + mid, a + hi - 1);
+    int pivot = a[hi - 1], i = lo, j = hi - 1;
+    for (;;) {
+        while (a[++i] < pivot) {}
+        while (pivot < a[--j]) {}
+        if (i >= j)
+            break;
+        swap(a + i, a + j);
+    }
+    swap(a + i, a + hi - 1);
+    free_with_sentinels(a, lo, i - 1);
+    free_with_sentinels(a, i + 1, hi);
+}
+
+struct sorter {
+    struct item *items;
+};
+
+static int by_key(const struct item *a, const struct item *b)
+{
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void free_by_comparison(const struct sorter *sorter, size_t lo, size_t hi,
+                               int (*compare)(const struct item *, const struct item *))
+{
+    size_t i, store;
+
+    while (hi - lo > 1) {
+        for (i = store = lo; i < hi; i++) {
+            if (i == hi - 1 || compare(&sorter->items[i], &sorter->items[hi - 1]) < 0) {
+                struct item t = sorter->items[i];
+                sorter->items[i] = sorter->items[store];
+                sorter->items[store++] = t;
+            }
+        }
+        free_by_comparison(sorter, lo, store > lo ? store - 1 : lo, compare);
+        lo = store;
+    }
+}
+
 /* Both halves use the start of the buffer. */
 static void bound_by_buffer(int *a, int *tmp, int n)
 {
@@ -330,6 +384,8 @@ int main(void)
     free_wirth(items, 0, SIZE - 1), show();
     free_median_of_three(numbers, SIZE), show();
     free_three_ways(numbers, numbers + SIZE), show();
+    free_with_sentinels(numbers, 0, SIZE - 1), show();
+    free_by_comparison(&(struct sorter){items}, 0, SIZE, by_key), show();
     bound_by_buffer(numbers, spare, SIZE), show();
     numbers[SIZE - 1] = 5000;
     bound_by_scan(numbers, 0, SIZE - 2), show();
