@@ -7,6 +7,8 @@
 #include "ir/walk.h"
 #include "model/planner.h"
 
+#include <string.h>
+
 enum {
     MOST_CANDIDATES = 400,
     BINDING = EFFECT_UNKNOWN | EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD,
@@ -29,7 +31,7 @@ static bool is_new(const Finder *finder, AssumptionKind kind, const char *first,
 
 static void propose(const Finder *finder, AssumptionKind kind, const char *first, const char *other)
 {
-    if (!is_new(finder, kind, first, other) || finder->found->len == MOST_CANDIDATES)
+    if (!is_new(finder, kind, first, other) || finder->found->len >= MOST_CANDIDATES)
         return;
     Assumption *assumption = arena_copy(&((Assumption){kind, arena_list()}));
     g_ptr_array_add(assumption->objects, (void *)first);
@@ -67,9 +69,10 @@ static bool always_binds(const Finder *finder, const Contact *call, int depth)
 
 static void find_calls(const Finder *finder, const Function *holder)
 {
-    each (Contact, call, g_hash_table_add(finder->entered, (void *)holder)
-                             ? g_hash_table_lookup(finder->contacts->by_callee, holder)
-                             : NULL) {
+    each (Contact, call,
+          g_hash_table_add(finder->entered, (void *)holder)
+              ? g_hash_table_lookup(finder->contacts->by_callee, holder)
+              : NULL) {
         const GPtrArray *callees =
             binds(finder, call) ? contacts_callees(finder->contacts->program, call->node) : arena_list();
         if (!callees || (binds(finder, call) && call->is_conditional && always_binds(finder, call, 0)))
@@ -88,7 +91,8 @@ static void propose_pair(const Finder *finder, const Graph *graph, Reference *wr
 
     each (Contact, first, classes_contacts(finder->contacts, write->access))
         each (Contact, second, classes_contacts(finder->contacts, other->access)) {
-            if (contact_is_vague(first) || contact_is_vague(second) || !classes_may_meet(graph, first, second) ||
+            if (contact_is_vague(first) || contact_is_vague(second) ||
+                !classes_may_meet(graph, first, second) ||
                 (trust && (g_hash_table_contains(trust->hushed, first) ||
                            g_hash_table_contains(trust->hushed, second))))
                 continue;
@@ -124,8 +128,10 @@ static void propose_for_edge(const Finder *finder, const Graph *graph, const Dep
 static void disprove(const Finder *finder, const Dependence *edge)
 {
     bool is_forward = edge->source->access->is_write;
-    const GPtrArray *writes = classes_contacts(finder->contacts, (is_forward ? edge->source : edge->sink)->access),
-                    *others = classes_contacts(finder->contacts, (is_forward ? edge->sink : edge->source)->access);
+    const GPtrArray *writes =
+                        classes_contacts(finder->contacts, (is_forward ? edge->source : edge->sink)->access),
+                    *others =
+                        classes_contacts(finder->contacts, (is_forward ? edge->sink : edge->source)->access);
 
     if (!writes || !others || writes->len > 1 || others->len > 1)
         return;
@@ -137,30 +143,72 @@ static void disprove(const Finder *finder, const Dependence *edge)
         is_new(finder, ASSUME_READ_FIRST, first, other);
 }
 
-/* It must be reached as one object, and the subscripts must not prove that an old value is read. */
-static void propose_scratch(const Finder *finder, Graph *graph, const Array *array)
+/* Whether a contact of the array has one of these objects; with `adds`, makes that so for all its contacts.
+ */
+static bool meets_objects(const Finder *finder, const Array *array, GPtrArray *objects, bool adds)
 {
-    const char *object = NULL;
+    bool meets = false;
+
+    each (Reference, reference, array->references)
+        each (Contact, contact, classes_contacts(finder->contacts, reference->access))
+            if (g_ptr_array_find(objects, contact->object, NULL))
+                meets = true;
+            else if (adds)
+                g_ptr_array_add(objects, (void *)contact->object);
+    return meets;
+}
+
+static int by_name(const void *first, const void *second)
+{
+    const char *one = *(char *const *)first, *other = *(char *const *)second;
+    int in_callee = (strchr(one, ':') != NULL) - (strchr(other, ':') != NULL);
+
+    return in_callee ? in_callee : strcmp(one, other);
+}
+
+/* The subscripts must not prove that an old value is read. */
+static bool may_be_scratch(const Finder *finder, Graph *graph, const Array *array)
+{
     bool is_decided = true, is_set = false, is_read = false;
 
     if (!array->rank || !kernel_is_relocatable(array))
-        return;
+        return false;
     each (Reference, reference, array->references) {
         const Access *access = reference->access;
-        const GPtrArray *contacts = classes_contacts(finder->contacts, reference->access);
-        if (!contacts || (!access->is_write && !is_set && access->scope == graph->nest->root->scope))
-            return;
-        each (Contact, contact, contacts) {
-            if (contact_is_vague(contact) || (object && object != contact->object))
-                return;
-            object = contact->object;
-        }
+        if (!classes_contacts(finder->contacts, reference->access) ||
+            (!access->is_write && !is_set && !access->call && access->scope == graph->nest->root->scope))
+            return false;
         is_decided &= classes_is_exact(reference) && access->is_certain && access->scope->is_exact;
         is_set |= access->is_write && !access->update;
         is_read |= !access->is_write;
     }
-    if (is_set && is_read && (!is_decided || kernel_is_always_written_first(graph, array, graph->nest->root)))
-        propose(finder, ASSUME_SCRATCH, object, NULL);
+    return is_set && is_read &&
+           (!is_decided || kernel_is_always_written_first(graph, array, graph->nest->root));
+}
+
+/* Buffers that a callee takes in turns share its names for them, and so make one promise. */
+static void propose_scratch(const Finder *finder, Graph *graph, const Array *array)
+{
+    Assumption assumption = {ASSUME_SCRATCH, arena_list()};
+    g_autoptr(GString) key = g_string_new(NULL);
+
+    if (!may_be_scratch(finder, graph, array))
+        return;
+    meets_objects(finder, array, assumption.objects, true);
+    for (guint known = 0; known < assumption.objects->len;) {
+        known = assumption.objects->len;
+        each (Array, other, graph->arrays)
+            if (meets_objects(finder, other, assumption.objects, false))
+                meets_objects(finder, other, assumption.objects, true);
+    }
+    g_ptr_array_sort(assumption.objects, by_name);
+    each (char, object, assumption.objects) {
+        if (g_str_has_suffix(object, "()"))
+            return;
+        g_string_append_printf(key, " %s", object);
+    }
+    if (is_new(finder, ASSUME_SCRATCH, key->str, NULL))
+        g_ptr_array_add(finder->found, arena_copy(&assumption));
 }
 
 /* Says whether the loop is parallel as it is. */
@@ -185,7 +233,8 @@ static bool find_in_graph(const Finder *finder, Graph *graph)
 
 static bool find_in_loop(const Finder *finder, const GPtrArray *granted)
 {
-    const Program *program = granted->len ? trust_grant(finder->contacts, granted) : finder->contacts->program;
+    const Program *program =
+        granted->len ? trust_grant(finder->contacts, granted) : finder->contacts->program;
 
     polyhedra_start();
     const Region *region = region_new(program, finder->site->function, finder->site->loop, false);

@@ -19,7 +19,7 @@ static char **words_of(const char *line)
 
 static guint first_other(const Assumption *assumption)
 {
-    return assumption->kind != ASSUME_QUIET;
+    return assumption_has_others(assumption);
 }
 
 static bool has_other(const Assumption *assumption, const char *wanted)
@@ -33,7 +33,7 @@ static bool has_other(const Assumption *assumption, const char *wanted)
 static bool has_same_start(const Assumption *first, const Assumption *second)
 {
     return first->kind == second->kind &&
-           (first->kind == ASSUME_QUIET || first->objects->pdata[0] == second->objects->pdata[0]);
+           (!assumption_has_others(first) || first->objects->pdata[0] == second->objects->pdata[0]);
 }
 
 static bool includes(const Assumption *whole, const Assumption *part)
@@ -60,8 +60,8 @@ static GPtrArray *find_questions(const json_t *steps)
         each (Question, known, questions)
             question = has_same_start(known->assumption, assumption) ? known : question;
         if (!question) {
-            question = arena_copy(&((Question){assumption, plan_step_option(&(PlanStep){words, 0}, "code"),
-                                               arena_list()}));
+            question = arena_copy(
+                &((Question){assumption, plan_step_option(&(PlanStep){words, 0}, "code"), arena_list()}));
             g_ptr_array_add(questions, question);
         }
         each (char, object, assumption->objects)
@@ -96,8 +96,12 @@ static bool implies_part(const Assumption *bold, const Assumption *rejected)
     void *const *objects = bold->objects->pdata;
     const void *start = rejected->objects->pdata[0];
 
-    if (bold->kind > ASSUME_READ_FIRST || rejected->kind > ASSUME_READ_FIRST)
-        return includes(rejected, bold);
+    if (!assumption_has_others(bold) || !assumption_has_others(rejected)) {
+        each (char, object, bold->kind == rejected->kind ? bold->objects : NULL)
+            if (has_other(rejected, object))
+                return true;
+        return false;
+    }
     return bold->kind <= rejected->kind &&
            ((objects[0] == start && has_other(rejected, objects[1])) ||
             (bold->kind == ASSUME_APART && objects[1] == start && has_other(rejected, objects[0])));
@@ -124,13 +128,17 @@ static const char *text_at(const json_t *object, const char *key)
 static const json_t *place_of(const Finding *finding, const Question *question, guint place)
 {
     const char *object = question->assumption->objects->pdata[place];
-    size_t index = 0, side = place ? first_other(question->assumption) : 0;
-    const json_t *candidate = NULL;
+    size_t index = 0, side = 0;
+    const json_t *candidate = NULL, *name = NULL;
 
-    json_array_foreach (json_object_get(finding->loop, "assumptions"), index, candidate)
-        if (g_ptr_array_find_with_equal_func(question->lines, text_at(candidate, "step"), g_str_equal, NULL) &&
-            g_strcmp0(json_string_value(json_array_get(json_object_get(candidate, "objects"), side)), object) == 0)
-            return json_array_get(json_object_get(candidate, "places"), side);
+    json_array_foreach (json_object_get(finding->loop, "assumptions"), index, candidate) {
+        if (!g_ptr_array_find_with_equal_func(question->lines, text_at(candidate, "step"), g_str_equal, NULL))
+            continue;
+        json_array_foreach (json_object_get(candidate, "objects"), side, name)
+            if ((!place || side >= first_other(question->assumption)) &&
+                g_strcmp0(json_string_value(name), object) == 0)
+                return json_array_get(json_object_get(candidate, "places"), side);
+    }
     return NULL;
 }
 
@@ -140,7 +148,8 @@ static void add_notes(PlanRegion *region, const Finding *finding, const Question
 
     for (guint index = 0; index < question->assumption->objects->len; index++)
         g_ptr_array_add(examples, (void *)text_at(place_of(finding, question, index), "text"));
-    plan_add_step(region, (char *[]){"says", (char *)assumption_sentence(question->assumption, examples), NULL});
+    plan_add_step(region,
+                  (char *[]){"says", (char *)assumption_sentence(question->assumption, examples), NULL});
     for (guint index = 0; index < question->assumption->objects->len; index++) {
         const json_t *place = place_of(finding, question, index);
         g_autofree char *file = g_path_get_basename(text_at(place, "file"));
@@ -188,7 +197,8 @@ void proposal_add(Plan *plan, const Plan *previous, const Finding *finding)
 static bool has_successor(const Plan *plan, guint count, const char *file, const char *name)
 {
     each (PlanRegion, region, plan->risks)
-        if (region_index < count && plan_names_nest(region->name, name) && plan_region_is_in(plan, region, file))
+        if (region_index < count && plan_names_nest(region->name, name) &&
+            plan_region_is_in(plan, region, file))
             return true;
     return false;
 }

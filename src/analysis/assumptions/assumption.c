@@ -9,6 +9,11 @@ const char *assumption_kind_name(AssumptionKind kind)
     return names[kind];
 }
 
+bool assumption_has_others(const Assumption *assumption)
+{
+    return assumption->kind != ASSUME_SCRATCH && assumption->kind != ASSUME_QUIET;
+}
+
 static bool has_right_objects(const Assumption *assumption)
 {
     const GPtrArray *objects = assumption->objects;
@@ -17,8 +22,7 @@ static bool has_right_objects(const Assumption *assumption)
         if (g_str_has_suffix(object, "()") != (assumption->kind == ASSUME_QUIET) ||
             (assumption->kind == ASSUME_APART && object_index && object == objects->pdata[0]))
             return false;
-    return assumption->kind == ASSUME_SCRATCH ? objects->len == 1
-                                              : objects->len >= (assumption->kind == ASSUME_QUIET ? 1 : 2);
+    return objects->len > (guint)assumption_has_others(assumption);
 }
 
 Assumption *assumption_read(char *const *words)
@@ -38,14 +42,15 @@ Assumption *assumption_read(char *const *words)
 
 bool assumption_is_first(const Assumption *assumption, const Contact *contact)
 {
-    if (assumption->kind == ASSUME_QUIET)
-        return contact_is_call(contact) && g_ptr_array_find(assumption->objects, contact->object, NULL);
+    if (!assumption_has_others(assumption))
+        return contact_is_call(contact) == (assumption->kind == ASSUME_QUIET) &&
+               g_ptr_array_find(assumption->objects, contact->object, NULL);
     return contact->object == assumption->objects->pdata[0];
 }
 
 bool assumption_is_other(const Assumption *assumption, const Contact *contact)
 {
-    each (char, object, assumption->kind == ASSUME_QUIET ? NULL : assumption->objects)
+    each (char, object, assumption_has_others(assumption) ? assumption->objects : NULL)
         if (object_index && object == contact->object)
             return true;
     return false;
@@ -54,7 +59,10 @@ bool assumption_is_other(const Assumption *assumption, const Contact *contact)
 const Contact *assumption_example(const Assumption *assumption, const Contacts *contacts, guint index)
 {
     const char *object = assumption->objects->pdata[index];
-    const Contact *first = index ? assumption_example(assumption, contacts, 0) : NULL, *best = NULL;
+    const Contact *first = index && assumption_has_others(assumption)
+                               ? assumption_example(assumption, contacts, 0)
+                               : NULL,
+                  *best = NULL;
     int most = -1;
 
     each (Contact, contact, contacts->all) {
@@ -84,7 +92,10 @@ static const char *list_objects(const Assumption *assumption, const GPtrArray *e
         const char *colon = strchr(object, ':'), *name = colon ? colon + 1 : object;
         bool is_call = assumption->kind == ASSUME_QUIET;
 
-        g_string_append(text, index == start ? "" : index + 1 < end ? ", " : is_call ? " and " : " or ");
+        g_string_append(text, index == start                      ? ""
+                              : index + 1 < end                   ? ", "
+                              : assumption_has_others(assumption) ? " or "
+                                                                  : " and ");
         g_string_append_printf(text, "`%s`", name);
         if (colon)
             g_string_append_printf(text, " in %.*s", (int)(colon - object), object);
@@ -97,7 +108,7 @@ static const char *list_objects(const Assumption *assumption, const GPtrArray *e
 const char *assumption_sentence(const Assumption *assumption, const GPtrArray *examples)
 {
     guint count = assumption->objects->len;
-    const char *first = list_objects(assumption, examples, 0, 1),
+    const char *first = list_objects(assumption, examples, 0, assumption_has_others(assumption) ? 1 : count),
                *others = list_objects(assumption, examples, 1, count);
 
     switch (assumption->kind) {
@@ -118,6 +129,6 @@ const char *assumption_sentence(const Assumption *assumption, const GPtrArray *e
     default:
         return arena_printf("in this loop, the calls of %s either never happen, or have no effect on input, "
                             "output, other iterations or whether the program goes on",
-                            list_objects(assumption, examples, 0, count));
+                            first);
     }
 }

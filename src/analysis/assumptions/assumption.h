@@ -15,8 +15,9 @@ typedef enum {
     ASSUME_INDEPENDENT,
     /* No iteration reads through OTHER a byte that an earlier iteration wrote through FIRST. */
     ASSUME_READ_FIRST,
-    /* Each byte that an iteration reads through FIRST, it has written through FIRST before. After the loop,
-     * no code reads a byte that the loop wrote through FIRST before writing it again. There is no OTHER. */
+    /* All objects count as FIRST, as the names of buffers. Each byte that an iteration reads through FIRST,
+     * it has written through FIRST before. After the loop, no code reads a byte that the loop wrote through
+     * FIRST before writing it again. */
     ASSUME_SCRATCH,
     /* All objects are calls. Until they return they do no input or output, use none of the library's hidden
      * state, do not end the program or jump out, and do not depend on their thread. They write no byte that
@@ -33,6 +34,7 @@ typedef struct {
 /* From the words of a plan's step: assume KIND OBJECT... [KEY=VALUE...]. NULL if they are none. */
 Assumption *assumption_read(char *const *words);
 
+bool assumption_has_others(const Assumption *assumption); /* else all its objects are FIRST */
 const char *assumption_kind_name(AssumptionKind kind);
 
 /* Whether the contact is of FIRST, or of an OTHER. Both may hold. For ASSUME_QUIET, all its calls are first.
