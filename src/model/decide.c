@@ -79,7 +79,7 @@ static bool is_hopeless(const Decider *decider, const Node *loop)
            (keeps_order && !decider->request->is_forced && !pipeline_may_pay(loop));
 }
 
-static void accept(Account *account, const Region *region, const Lowered *lowered)
+void decide_accept(Account *account, const Region *region, const Lowered *lowered)
 {
     account->verdict = lowered->is_threaded ? VERDICT_PARALLEL : VERDICT_RESTRUCTURED;
     account->action = account_action(region, lowered);
@@ -103,7 +103,7 @@ static void decide_by_model(Decider *decider, const Site *site, Account *account
         proposal.declined = "it calls its own function, so its tests would run at every level";
     }
     if (proposal.lowered && !decider->request->plan) {
-        accept(account, proposal.region, proposal.lowered);
+        decide_accept(account, proposal.region, proposal.lowered);
     } else if (proposal.lowered || proposal.declined) {
         account->verdict = VERDICT_UNPROFITABLE;
         account->action =
@@ -158,7 +158,7 @@ static void decide_by_plan(Decider *decider, const Site *site, Account *account,
         account_add_obstacle(account, reason, NULL, NULL, "change the plan");
         return;
     }
-    accept(account, region, lowered);
+    decide_accept(account, region, lowered);
     if (decider->request->wants_reasons)
         account_describe(account, &(Proposal){first, lowered, .kernels = kernels_find(first->graph)});
 }

@@ -4,6 +4,7 @@
 #include "analysis/symbolic/nest.h"
 #include "model/loops.h"
 #include "plan/plan.h"
+#include "transform/lower/lower.h"
 
 typedef struct Decision Decision;
 
@@ -80,10 +81,12 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request);
 
 /* Whether the loop's text and the user allow a region there. */
 bool decide_may_change(const Site *site);
+bool decide_may_change(const Site *site); /* no pragma, macro or label forbids it */
 
 /* For a region that is no loop: a sequential account, and putting it in its place among the others. */
 Account *decide_new_account(const Function *function, const Node *start, const char *name);
 void decide_add_account(Decision *decision, Account *account);
+void decide_accept(Account *account, const Region *region, const Lowered *lowered);
 
 /* The region of the request's plan that has this name, or NULL; and a complaint about one of its lines. */
 const PlanRegion *decide_find_region(const DecideRequest *request, const Unit *unit, const char *name);

@@ -6,6 +6,7 @@
 #include "model/account.h"
 #include "model/loops.h"
 #include "transform/lower/tasks.h"
+#include "transform/steps/step.h"
 
 static const double LEAST_OVERLAP = 300000; /* cycles, as in runtime/tasks.h */
 static const double UNKNOWN_SCALE = 1e4;    /* a guess that rests on unknown counts may be far too low */
@@ -20,6 +21,8 @@ typedef struct {
     GHashTable *replaced; /* a statement that a region replaces, to its Account */
     GHashTable *holdings; /* Function to Holdings */
     GHashTable *names;    /* of the function's statements that can start a run */
+    bool is_gathering;    /* the run is to be one nest, not tasks */
+    GPtrArray *passages;
 } Finder;
 
 /* What the code runs, in its callees too. */
@@ -58,8 +61,11 @@ static const char *refuse_statement(const Finder *finder, const Node *statement,
 {
     const char *text = finder->program->unit->text;
 
-    if (ir_find(statement, is_replaced, finder->replaced) || holdings_of(finder, statement) & HOLDS_THREADS)
+    if (ir_find(statement, is_replaced, finder->replaced) ||
+        (!finder->is_gathering && holdings_of(finder, statement) & HOLDS_THREADS))
         return "a statement holds a region, or code that is turned off";
+    if (finder->is_gathering && statement->kind == NODE_DECLARATION)
+        return "a declaration cannot be gathered";
     const char *reason = tasks_refuse_statement(finder->program, statement);
     if (reason || !previous)
         return reason;
@@ -77,27 +83,29 @@ static GPtrArray *slice(const Node *block, int first, int end)
     return statements;
 }
 
-typedef struct {
-    Region *region;
-    Run *run; /* NULL if there is a reason */
-    const char *reason;
-} Reading;
-
-static Reading read_run(const Finder *finder, const GPtrArray *statements)
+Reading tasks_read(const Program *program, const Function *function, const GPtrArray *statements,
+                   bool is_forced)
 {
-    bool is_forced = finder->request->is_forced;
-
     polyhedra_start();
-    Reading reading = {.region = region_new(finder->program, finder->function,
-                                            tasks_as_loop(finder->program->unit, statements), is_forced)};
+    Reading reading = {
+        .region = region_new(program, function, tasks_as_loop(program->unit, statements), is_forced)};
+
+    reading.region->original = tasks_span(statements);
     reading.run = tasks_read_run(reading.region->graph, statements, &reading.reason);
     each (Loop, loop, reading.run ? reading.run->loops : NULL) {
         bool is_constant = true;
         double cycles = lower_guess_cycles(loop, reading.region->graph->nest, &is_constant);
-        if (is_forced && may_be_heavy(finder, statements->pdata[loop_index]))
-            cycles += LEAST_OVERLAP;
         reading.run->cycles[loop_index] = is_constant ? cycles : cycles * UNKNOWN_SCALE;
     }
+    return reading;
+}
+
+static Reading read_run(const Finder *finder, const GPtrArray *statements)
+{
+    Reading reading = tasks_read(finder->program, finder->function, statements, finder->request->is_forced);
+
+    each (Node, statement, reading.run && finder->request->is_forced ? statements : NULL)
+        reading.run->cycles[statement_index] += may_be_heavy(finder, statement) ? LEAST_OVERLAP : 0;
     return reading;
 }
 
@@ -113,16 +121,6 @@ static double overlap_of(const GPtrArray *tasks)
     return total - longest;
 }
 
-static Node *span_run(const GPtrArray *statements)
-{
-    Node *block = ir_block(statements);
-
-    block->span = block->child[0]->span;
-    block->span.end = block->child[block->count - 1]->span.end;
-    block->span.is_copyable = false;
-    return block;
-}
-
 static Account *add_account(const Finder *finder, const Node *statement)
 {
     Account *account =
@@ -132,59 +130,82 @@ static Account *add_account(const Finder *finder, const Node *statement)
     return account;
 }
 
-static const char *describe_tasks(const GPtrArray *tasks)
+static const char *describe_tasks(const GPtrArray *phases)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new("parallel: ");
 
-    g_string_printf(text, "parallel: %u tasks, from line", tasks->len);
-    each (Task, task, tasks)
-        each (Node, statement, task->statements)
-            g_string_append_printf(text, "%s%u",
-                                   statement_index ? "+"
-                                   : task_index    ? ", "
-                                                   : "s ",
-                                   statement->span.line);
+    each (GPtrArray, tasks, phases) {
+        g_string_append_printf(text, "%s%u task%s, from lines ", tasks_index ? "; then " : "", tasks->len,
+                               tasks->len > 1 ? "s" : "");
+        each (Task, task, tasks)
+            each (Node, statement, task->statements)
+                g_string_append_printf(text, "%s%u",
+                                       statement_index ? "+"
+                                       : task_index    ? ", "
+                                                       : "",
+                                       statement->span.line);
+    }
     return arena_adopt(g_string_free(text, false), g_free);
 }
 
+char *tasks_step(const Run *run, const int *phases)
+{
+    g_autoptr(GString) numbers = g_string_new(NULL);
+    bool is_divided = false;
+
+    for (guint index = 0; index < run->statements->len; index++) {
+        g_string_append_printf(numbers, "%s%d", index ? "," : " phases=", phases[index]);
+        is_divided |= phases[index] != phases[0];
+    }
+    return arena_printf("tasks statements=%u%s", run->statements->len, is_divided ? numbers->str : "");
+}
+
+static Account *accept(const Finder *finder, const Region *region, const Lowered *lowered)
+{
+    Account *account = add_account(finder, region->original->child[0]);
+
+    decide_accept(account, region, lowered);
+    each_child (statement, region->original)
+        g_hash_table_insert(finder->replaced, statement, account);
+    return account;
+}
+
 /* Gives the reason for a refusal, or NULL. */
-static const char *take_run(const Finder *finder, Reading reading)
+static const char *take_run(const Finder *finder, Reading reading, const int *phases)
 {
     if (!reading.run)
         return reading.reason;
-    const GPtrArray *statements = reading.run->statements;
-    GPtrArray *tasks = tasks_divide(reading.run, 0, (int)statements->len);
-    if (tasks->len < 2)
+    if (!tasks_keep_order(reading.run, phases))
+        return "a statement would run before one that it depends on";
+    GPtrArray *arrangement = tasks_arrange(reading.run, phases);
+    guint widest = 0;
+    each (GPtrArray, tasks, arrangement)
+        widest = MAX(widest, tasks->len);
+    if (widest < 2)
         return "the statements depend on each other";
 
-    char *step = arena_printf("tasks statements=%u", statements->len);
-    reading.region->original = span_run(statements);
-    g_ptr_array_add(reading.region->steps,
-                    arena_adopt(g_strsplit(step, " ", -1), (GDestroyNotify)g_strfreev));
-    const Lowered *lowered = lower_tasks(reading.region, reading.run, tasks, &reading.reason);
-    if (!lowered)
-        return reading.reason;
+    g_ptr_array_add(reading.region->steps, arena_adopt(g_strsplit(tasks_step(reading.run, phases), " ", -1),
+                                                       (GDestroyNotify)g_strfreev));
+    const Lowered *lowered = lower_tasks(reading.region, reading.run, arrangement, &reading.reason);
+    if (lowered)
+        accept(finder, reading.region, lowered)->action = describe_tasks(arrangement);
+    return reading.reason;
+}
 
-    Account *account = add_account(finder, statements->pdata[0]);
-    account->verdict = VERDICT_PARALLEL;
-    account->action = describe_tasks(tasks);
-    account->checks = lowered->checks;
-    account->original = reading.region->original;
-    account->replacement = lowered->code;
-    g_ptr_array_add(account->steps, step);
-    each (Node, statement, statements)
-        g_hash_table_insert(finder->replaced, statement, account);
-    return NULL;
+/* Drops the light statements at both ends, and says whether several are left. */
+static bool trim(const Finder *finder, const Node *block, int *first, int *end)
+{
+    while (*first < *end && !may_be_heavy(finder, block->child[*first]))
+        ++*first;
+    while (*first < *end && !may_be_heavy(finder, block->child[*end - 1]))
+        --*end;
+    return *end - *first >= 2;
 }
 
 /* Takes the part of these statements that gains most, and then looks on both sides of it. */
 static void choose_runs(const Finder *finder, const Node *block, int first, int end)
 {
-    while (first < end && !may_be_heavy(finder, block->child[first]))
-        first++;
-    while (first < end && !may_be_heavy(finder, block->child[end - 1]))
-        end--;
-    if (end - first < 2 || g_get_monotonic_time() > finder->request->deadline)
+    if (!trim(finder, block, &first, &end) || g_get_monotonic_time() > finder->request->deadline)
         return;
 
     Reading whole = read_run(finder, slice(block, first, end));
@@ -204,12 +225,15 @@ static void choose_runs(const Finder *finder, const Node *block, int first, int 
         }
     if (!to)
         return;
-    take_run(finder, to - from == end - first ? whole : read_run(finder, slice(block, from, to)));
+    take_run(finder, to - from == end - first ? whole : read_run(finder, slice(block, from, to)),
+             (int[TASKS_MOST_STATEMENTS]){0});
     choose_runs(finder, block, first, from);
     choose_runs(finder, block, to, end);
 }
 
-static void decide_by_model(const Finder *finder, const Node *block)
+/* Calls `take` for each longest run of the block's statements. */
+static void find_runs(const Finder *finder, const Node *block,
+                      void (*take)(const Finder *, const Node *, int, int))
 {
     int first = 0, heavy = 0;
 
@@ -222,28 +246,79 @@ static void decide_by_model(const Finder *finder, const Node *block)
         if (index - first < TASKS_MOST_STATEMENTS &&
             !refuse_statement(finder, statement, index > first ? block->child[index - 1] : NULL))
             continue;
-        choose_runs(finder, block, first, index);
+        take(finder, block, first, index);
         first = refuse_statement(finder, statement, NULL) ? index + 1 : index;
     }
-    choose_runs(finder, block, first, block->count);
+    take(finder, block, first, block->count);
 }
 
-static const char *apply_plan(const Finder *finder, const Node *block, int first, const PlanRegion *planned)
+static void decide_by_model(const Finder *finder, const Node *block)
 {
-    char *const *words = ((PlanStep *)planned->steps->pdata[0])->words;
+    find_runs(finder, block, choose_runs);
+}
 
-    if (planned->steps->len > 1 || !g_str_equal(words[0], "tasks"))
-        return "a run of statements takes the one step `tasks`";
-    int count = words[1] ? (int)g_ascii_strtoll(strchr(words[1], '=') + 1, NULL, 10) : 2;
+static const char *apply_tasks(const Finder *finder, const GPtrArray *statements, const StepCall *call)
+{
+    const char *text = step_option(call, "phases");
+    g_auto(GStrv) numbers = g_strsplit(text ? text : "", ",", -1);
+    int phases[TASKS_MOST_STATEMENTS] = {0};
+
+    if (text && g_strv_length(numbers) != statements->len)
+        return "it needs one phase for each statement";
+    for (int index = 0; numbers[index]; index++)
+        phases[index] = (int)g_ascii_strtoll(numbers[index], NULL, 10);
+    return take_run(finder, read_run(finder, statements), phases);
+}
+
+/* Sets `failed` to the step that is refused. */
+static const char *apply_gather(const Finder *finder, const GPtrArray *statements, const PlanRegion *planned,
+                                const PlanStep **failed)
+{
+    polyhedra_start();
+    const Region *region =
+        region_of_run(finder->program, finder->function, statements, finder->request->is_forced);
+    const char *reason = region->graph->failure ? region->graph->complaint : NULL;
+
+    each (PlanStep, step, planned->steps)
+        if (!reason && !(region = region_apply(region, step->words, &reason)))
+            *failed = step;
+    if (reason || !region->schedule)
+        return reason ? reason : "gathered statements need a schedule; add the step `order`";
+    const Lowered *lowered = lower_region(region, &reason);
+    if (!lowered)
+        return reason;
+
+    const Account *whole = accept(finder, region, lowered);
+    each (Account, account, finder->decision->accounts)
+        if (account != whole && account->loop->span.begin >= whole->original->span.begin &&
+            account->loop->span.begin < whole->original->span.end) {
+            account->verdict = VERDICT_INSIDE;
+            account->action = arena_printf("part of %s", whole->name);
+            account->obstacles = arena_list();
+        }
+    return NULL;
+}
+
+static const char *apply_plan(Finder finder, const Node *block, int first, const PlanRegion *planned,
+                              const PlanStep **failed)
+{
+    StepCall call = {.words = (*failed)->words};
+    int count = (int)step_number(&call, "statements", 2);
+
+    finder.is_gathering = g_str_equal(call.words[0], "gather");
+    if (!finder.is_gathering && (planned->steps->len > 1 || !g_str_equal(call.words[0], "tasks")))
+        return "a run of statements takes the one step `tasks`, or starts with `gather`";
     if (count > TASKS_MOST_STATEMENTS || first + count > block->count)
         return "the run cannot have that many statements";
     for (int index = first; index < first + count; index++) {
         const char *reason =
-            refuse_statement(finder, block->child[index], index > first ? block->child[index - 1] : NULL);
+            refuse_statement(&finder, block->child[index], index > first ? block->child[index - 1] : NULL);
         if (reason)
             return reason;
     }
-    return take_run(finder, read_run(finder, slice(block, first, first + count)));
+    GPtrArray *statements = slice(block, first, first + count);
+    return finder.is_gathering ? apply_gather(&finder, statements, planned, failed)
+                               : apply_tasks(&finder, statements, &call);
 }
 
 static void decide_by_plan(const Finder *finder, const Node *block)
@@ -252,11 +327,11 @@ static void decide_by_plan(const Finder *finder, const Node *block)
         const char *name = g_hash_table_lookup(finder->names, statement);
         const PlanRegion *planned =
             name ? decide_find_region(finder->request, finder->program->unit, name) : NULL;
-        const char *reason =
-            planned && planned->steps->len ? apply_plan(finder, block, statement_index, planned) : NULL;
+        const PlanStep *step = planned && planned->steps->len ? planned->steps->pdata[0] : NULL;
+        const char *reason = step ? apply_plan(*finder, block, statement_index, planned, &step) : NULL;
         if (reason) {
-            decide_refuse(finder->request, finder->decision, planned->line, name,
-                          arena_printf("cannot apply 'tasks': %s", reason));
+            decide_refuse(finder->request, finder->decision, step->line, name,
+                          arena_printf("cannot apply '%s': %s", step->words[0], reason));
             account_add_obstacle(add_account(finder, statement), reason, NULL, NULL, "change the plan");
         }
     }
@@ -282,30 +357,61 @@ static void name_statements(const Finder *finder, const Node *node, GHashTable *
 }
 
 /* The last statement of a statement expression is its value, so expressions are left alone. */
-static void visit(const Finder *finder, const Node *node)
+static void visit(const Finder *finder, const Node *node, void (*take)(const Finder *, const Node *))
 {
     if (node->type || node->kind == NODE_OPAQUE || node->is_off || node->is_openmp ||
         is_replaced(node, finder->replaced))
         return;
     if (node->kind == NODE_BLOCK)
-        (finder->request->plan ? decide_by_plan : decide_by_model)(finder, node);
+        take(finder, node);
     each_child (child, node)
-        visit(finder, child);
+        visit(finder, child, take);
 }
 
-void tasks_decide(const Program *program, const DecideRequest *request, Decision *decision)
+static void visit_unit(Finder finder, const GPtrArray *accounts, void (*take)(const Finder *, const Node *))
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-    Finder finder = {program, request, decision, NULL, arena_table(), arena_table(), arena_table()};
 
-    each (Account, account, decision->accounts)
+    finder.replaced = arena_table();
+    finder.holdings = arena_table();
+    finder.names = arena_table();
+    each (Account, account, accounts)
         if (account->replacement)
             g_hash_table_insert(finder.replaced, (void *)account->original, account);
-    each (Function, function, loops_functions(program->unit)) {
+    each (Function, function, loops_functions(finder.program->unit)) {
         if (function->is_off || function->is_irregular)
             continue;
         finder.function = function;
         name_statements(&finder, function->body, counts);
-        visit(&finder, function->body);
+        visit(&finder, function->body, take);
     }
+}
+
+void tasks_decide(const Program *program, const DecideRequest *request, Decision *decision)
+{
+    visit_unit((Finder){program, request, .decision = decision}, decision->accounts,
+               request->plan ? decide_by_plan : decide_by_model);
+}
+
+static void add_passage(const Finder *finder, const Node *block, int first, int end)
+{
+    if (!trim(finder, block, &first, &end))
+        return;
+    Passage passage = {finder->function, slice(block, first, end), arena_list()};
+    each (Node, statement, passage.statements)
+        g_ptr_array_add(passage.names, g_hash_table_lookup(finder->names, statement));
+    g_ptr_array_add(finder->passages, arena_copy(&passage));
+}
+
+static void add_passages(const Finder *finder, const Node *block)
+{
+    find_runs(finder, block, add_passage);
+}
+
+GPtrArray *tasks_find_passages(const Program *program, const GPtrArray *accounts, bool is_gathering)
+{
+    Finder finder = {program, .is_gathering = is_gathering, .passages = arena_list()};
+
+    visit_unit(finder, accounts, add_passages);
+    return finder.passages;
 }

@@ -77,19 +77,39 @@ static Node *without_declaring(Node *statement)
     return ir_block(parts);
 }
 
-Node *tasks_as_loop(const Unit *unit, const GPtrArray *statements)
+static Node *run_once(Namer *namer, const GPtrArray *parts, const GPtrArray *statements)
 {
-    Namer *namer = namer_new(unit);
-    GPtrArray *loops = arena_list();
-    Node *last = statements->pdata[statements->len - 1];
+    Node *loop = once(namer, ir_block(parts)), *last = statements->pdata[statements->len - 1];
 
-    each (Node, statement, statements)
-        g_ptr_array_add(loops, once(namer, without_declaring(statement)));
-    Node *loop = once(namer, ir_block(loops));
     loop->origin = last; /* what is live after that is live after the run */
     loop->span = last->span;
     loop->span.is_exact = loop->span.is_copyable = false;
     return loop;
+}
+
+Node *tasks_as_loop(const Unit *unit, const GPtrArray *statements)
+{
+    Namer *namer = namer_new(unit);
+    GPtrArray *loops = arena_list();
+
+    each (Node, statement, statements)
+        g_ptr_array_add(loops, once(namer, without_declaring(statement)));
+    return run_once(namer, loops, statements);
+}
+
+Node *tasks_as_nest(const Unit *unit, const GPtrArray *statements)
+{
+    return run_once(namer_new(unit), statements, statements);
+}
+
+Node *tasks_span(const GPtrArray *statements)
+{
+    Node *block = ir_block(statements);
+
+    block->span = block->child[0]->span;
+    block->span.end = block->child[block->count - 1]->span.end;
+    block->span.is_copyable = false;
+    return block;
 }
 
 static void link_statements(Run *run, guint first, guint second)
@@ -144,6 +164,8 @@ static void link_by_names(Run *run, const Nest *nest)
             g_ptr_array_add(run->assigned, variable);
         if (is_own && is_live)
             g_ptr_array_add(run->live, variable);
+        if (is_own && carries)
+            g_ptr_array_add(run->carried, variable);
         if (carries)
             link_users(run, variable);
     }
@@ -215,27 +237,29 @@ static const char *read_run(Run *run, Graph *graph)
 
 Run *tasks_read_run(Graph *graph, const GPtrArray *statements, const char **reason)
 {
-    Run *run =
-        arena_copy(&((Run){statements, arena_list(), arena_list(), arena_list(), .live = arena_list()}));
+    Run *run = arena_copy(&((Run){statements, arena_list(), arena_list(), arena_list(), .live = arena_list(),
+                                  .carried = arena_list()}));
 
     return (*reason = read_run(run, graph)) ? NULL : run;
 }
 
-/* A task is named by its first statement. */
-static void merge(int *task, int first, int end, int one, int other)
+/* A task is named by its first statement, and a statement of another phase has none. */
+enum { NO_TASK = -1 };
+
+static void merge(int *task, int end, int one, int other)
 {
-    for (int index = first; index < end; index++)
+    for (int index = 0; index < end; index++)
         if (task[index] == MAX(one, other))
             task[index] = MIN(one, other);
 }
 
 /* The team keeps the errno of the last task that sets it. Tasks that would get that wrong become one. */
-static bool merge_for_errno(const Run *run, int *task, int first, int end)
+static bool merge_for_errno(const Run *run, int *task, int end)
 {
-    for (int later = first; later < end; later++)
-        for (int earlier = first; earlier < later; earlier++)
+    for (int later = 0; later < end; later++)
+        for (int earlier = 0; earlier < later && task[later] != NO_TASK; earlier++)
             if (run->sets_errno[earlier] && run->sets_errno[later] && task[earlier] > task[later]) {
-                merge(task, first, end, task[earlier], task[later]);
+                merge(task, end, task[earlier], task[later]);
                 return true;
             }
     return false;
@@ -248,22 +272,26 @@ static int heaviest_first(const void *first, const void *second)
     return (one < other) - (one > other);
 }
 
-GPtrArray *tasks_divide(const Run *run, int first, int end)
+static GPtrArray *divide_phase(const Run *run, const int *phases, int phase)
 {
-    int task[TASKS_MOST_STATEMENTS] = {0}, setters = 0;
+    int task[TASKS_MOST_STATEMENTS] = {0}, setters = 0, end = (int)run->statements->len;
     Task *named[TASKS_MOST_STATEMENTS] = {0};
     GPtrArray *tasks = arena_list();
 
-    for (int later = first; later < end; later++) {
-        task[later] = later;
+    for (int later = 0; later < end; later++) {
+        task[later] = phases[later] == phase ? later : NO_TASK;
+        if (task[later] == NO_TASK)
+            continue;
         setters += run->sets_errno[later];
-        for (int earlier = first; earlier < later; earlier++)
-            if (run->is_linked[earlier][later])
-                merge(task, first, later + 1, task[earlier], task[later]);
+        for (int earlier = 0; earlier < later; earlier++)
+            if (task[earlier] != NO_TASK && run->is_linked[earlier][later])
+                merge(task, later + 1, task[earlier], task[later]);
     }
-    while (merge_for_errno(run, task, first, end))
+    while (merge_for_errno(run, task, end))
         continue;
-    for (int index = first; index < end; index++) {
+    for (int index = 0; index < end; index++) {
+        if (task[index] == NO_TASK)
+            continue;
         Task **own = &named[task[index]];
         if (!*own)
             g_ptr_array_add(tasks, *own = arena_copy(&((Task){arena_list(), arena_list(), 0})));
@@ -274,4 +302,42 @@ GPtrArray *tasks_divide(const Run *run, int first, int end)
     if (setters < 2)
         g_ptr_array_sort(tasks, heaviest_first);
     return tasks;
+}
+
+GPtrArray *tasks_divide(const Run *run, int first, int end)
+{
+    int phases[TASKS_MOST_STATEMENTS] = {0};
+
+    for (int index = first; index < end; index++)
+        phases[index] = 1;
+    return divide_phase(run, phases, 1);
+}
+
+bool tasks_must_follow(const Run *run, guint earlier, guint later)
+{
+    return run->is_linked[earlier][later] || (run->sets_errno[earlier] && run->sets_errno[later]);
+}
+
+bool tasks_keep_order(const Run *run, const int *phases)
+{
+    for (guint later = 0; later < run->statements->len; later++)
+        for (guint earlier = 0; earlier < later; earlier++)
+            if (phases[earlier] > phases[later] && tasks_must_follow(run, earlier, later))
+                return false;
+    return true;
+}
+
+GPtrArray *tasks_arrange(const Run *run, const int *phases)
+{
+    GPtrArray *arrangement = arena_list();
+    int last = 0;
+
+    for (guint index = 0; index < run->statements->len; index++)
+        last = MAX(last, phases[index]);
+    for (int phase = 0; phase <= last; phase++) {
+        GPtrArray *tasks = divide_phase(run, phases, phase);
+        if (tasks->len)
+            g_ptr_array_add(arrangement, tasks);
+    }
+    return arrangement;
 }

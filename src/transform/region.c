@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "analysis/assumptions/assumption.h"
+#include "partition/tasks.h"
 #include "transform/steps/step.h"
 
 static const Step *const steps[] = {
-    &step_inline,    &step_unroll,      &step_substitute, &step_expand, &step_schedule, &step_distribute,
-    &step_fuse,      &step_interchange, &step_skew,       &step_split,  &step_tile,     &step_parallel,
-    &step_wavefront, &step_simd,        &step_vectorize,  &step_jam,    &step_require,  &step_pipeline,
-    &step_privatize, &step_order,       &step_respell,    &step_tasks,  &step_assume,
+    &step_inline,     &step_unroll,   &step_substitute,  &step_expand,    &step_schedule,
+    &step_distribute, &step_fuse,     &step_interchange, &step_skew,      &step_split,
+    &step_tile,       &step_parallel, &step_wavefront,   &step_simd,      &step_vectorize,
+    &step_jam,        &step_require,  &step_pipeline,    &step_privatize, &step_order,
+    &step_respell,    &step_tasks,    &step_assume,      &step_gather,    &step_swap,
 };
 
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced)
@@ -26,6 +28,15 @@ Region *region_new(const Program *program, const Function *function, Node *loop,
                      .minima = arena_list()};
 
     return arena_copy(&region);
+}
+
+Region *region_of_run(const Program *program, const Function *function, const GPtrArray *statements,
+                      bool is_forced)
+{
+    Region *region = region_new(program, function, tasks_as_nest(program->unit, statements), is_forced);
+
+    region->original = tasks_span(statements);
+    return region;
 }
 
 Loop *region_loop(const Region *region, const char *name)

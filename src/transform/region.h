@@ -45,6 +45,10 @@ typedef struct {
 /* Check `graph->failure` before applying steps. */
 Region *region_new(const Program *program, const Function *function, Node *loop, bool is_forced);
 
+/* The same for consecutive statements of a block, none a declaration. Its first step must be `gather`. */
+Region *region_of_run(const Program *program, const Function *function, const GPtrArray *statements,
+                      bool is_forced);
+
 /* NULL, with the reason, if the step is not legal here. */
 Region *region_apply(const Region *region, char *const *words, const char **reason);
 

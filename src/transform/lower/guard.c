@@ -10,9 +10,9 @@ void guard_note(Lowering *lowering, const char *check)
 
 bool guard_gains_alone(const Region *region)
 {
-    static const char *const idle_alone[] = {"parallel",  "simd",    "inline",     "substitute",
-                                             "require",   "expand",  "distribute", "order",
-                                             "privatize", "respell", "tasks",      NULL};
+    static const char *const idle_alone[] = {"parallel", "simd",       "inline", "substitute", "require",
+                                             "expand",   "distribute", "order",  "privatize",  "respell",
+                                             "tasks",    "gather",     "swap",   NULL};
     bool is_shared = false;
 
     each (char *, words, region->steps) {

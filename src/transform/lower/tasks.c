@@ -31,12 +31,13 @@ static GPtrArray *save_results(const Writer *writer, const GPtrArray *variables,
     GPtrArray *statements = arena_list();
 
     each (Variable, variable, variables)
-        if (ir_defines(code, variable) || ir_assigns(code, variable))
+        if (ir_defines(code, variable) || ir_mentions(code, variable))
             g_ptr_array_add(statements, ir_assign(result_of(writer, variable), ir_use(variable)));
     return statements;
 }
 
-static Node *choose_task(const Writer *writer, const GPtrArray *tasks, Variable *counter)
+static Node *choose_task(const Writer *writer, const GPtrArray *tasks, const GPtrArray *leaving,
+                         Variable *counter)
 {
     Node *choice = NULL;
 
@@ -46,7 +47,7 @@ static Node *choose_task(const Writer *writer, const GPtrArray *tasks, Variable 
         GPtrArray *body = arena_list();
         g_ptr_array_extend(body, task->statements, NULL, NULL);
         g_ptr_array_extend(body, save_results(writer, writer->run->declared, own), NULL, NULL);
-        g_ptr_array_extend(body, save_results(writer, writer->run->live, own), NULL, NULL);
+        g_ptr_array_extend(body, save_results(writer, leaving, own), NULL, NULL);
         choice = choice ? ir_if(ir_binary(OP_EQUAL, ir_use(counter), ir_long(index)), ir_block(body), choice)
                         : ir_block(body);
     }
@@ -58,72 +59,117 @@ static Node *sum(Node *first, Node *second)
     return first ? ir_binary(OP_ADD, first, second) : second;
 }
 
-static Node *declare_work(Lowering *lowering, const GPtrArray *tasks)
+static Node *declare_work(Lowering *lowering, const GPtrArray *phases)
 {
-    Node *total = NULL, *longest = NULL;
+    Node *total = NULL, *path = NULL;
 
     if (lowering->region->is_forced)
         return ir_code(&type_double, "HEDDLE_FORCED");
-    each (Task, task, tasks) {
-        Node *cycles = NULL;
-        each (Loop, loop, task->loops)
-            cycles = sum(cycles, work_iteration_cycles(loop, lowering->nest));
-        cycles = ir_use(lowering_constant(lowering, lowering->declarations, "cycles", cycles));
-        total = sum(total, cycles);
-        longest = longest ? ir_code(&type_double, "heddle_heavier(%a, %a)", longest, cycles) : cycles;
+    each (GPtrArray, tasks, phases) {
+        Node *longest = NULL;
+        each (Task, task, tasks->len > 1 ? tasks : NULL) {
+            Node *cycles = NULL;
+            each (Loop, loop, task->loops)
+                cycles = sum(cycles, work_iteration_cycles(loop, lowering->nest));
+            cycles = ir_use(lowering_constant(lowering, lowering->declarations, "cycles", cycles));
+            total = sum(total, cycles);
+            longest = longest ? ir_code(&type_double, "heddle_heavier(%a, %a)", longest, cycles) : cycles;
+        }
+        path = longest ? sum(path, longest) : path;
     }
     return ir_use(lowering_constant(lowering, lowering->declarations, "work",
-                                    ir_code(&type_double, "heddle_task_work(%a, %a)", total, longest)));
+                                    ir_code(&type_double, "heddle_task_work(%a, %a)", total, path)));
 }
 
-static GPtrArray *declare_again(const Writer *writer)
+/* The declarations among `code`'s statements. With a `user`, only those of which it needs a variable. */
+static GPtrArray *declare_again(const Writer *writer, const Node *code, const Node *user)
 {
     GPtrArray *statements = arena_list();
 
-    each (Node, statement, writer->run->statements) {
+    each_child (statement, code) {
         Node *again = statement;
+        bool is_needed = !user;
         if (statement->kind != NODE_DECLARATION)
             continue;
-        each_child (definition, statement)
+        each_child (definition, statement) {
             again = ir_with_child(again, definition_index,
                                   ir_with_child(definition, 0, result_of(writer, definition->variable)));
-        g_ptr_array_add(statements, again);
+            is_needed = is_needed || ir_mentions(user, definition->variable);
+        }
+        if (is_needed)
+            g_ptr_array_add(statements, again);
     }
     return statements;
 }
 
-static Node *fast_version(Writer *writer, const GPtrArray *tasks, Node *work)
+static Node *statements_of(const GPtrArray *phases, guint first, guint end)
 {
-    GPtrArray *before = arena_list(), *after = arena_list();
+    GPtrArray *statements = arena_list();
+
+    for (guint phase = first; phase < end; phase++)
+        each (Task, task, phases->pdata[phase])
+            g_ptr_array_extend(statements, task->statements, NULL, NULL);
+    return ir_block(statements);
+}
+
+/* `own` holds the statements of the tasks, and `later` those of the phases after them. */
+static Node *share_tasks(Writer *writer, const GPtrArray *tasks, const Node *own, const Node *later,
+                         Node *work)
+{
+    const Run *run = writer->run;
+    GPtrArray *before = arena_list(), *after = arena_list(), *leaving = arena_list(),
+              *privates = arena_list();
     Variable *counter = lowering_variable(writer->lowering, "task", &type_long);
 
-    declare_results(writer, writer->run->live, before);
-    LoopSpec loop = {counter, ir_long(0), ir_long(tasks->len), .body = choose_task(writer, tasks, counter)};
-    each (Variable, variable, writer->run->live)
+    each (Variable, variable, run->assigned)
+        if (ir_assigns(own, variable))
+            g_ptr_array_add(privates, variable);
+    each (Variable, variable, run->carried)
+        if (ir_assigns(own, variable) &&
+            (g_ptr_array_find(run->live, variable, NULL) || ir_mentions(later, variable)))
+            g_ptr_array_add(leaving, variable);
+    declare_results(writer, leaving, before);
+    LoopSpec loop = {counter, ir_long(0), ir_long(tasks->len),
+                     .body = choose_task(writer, tasks, leaving, counter)};
+    each (Variable, variable, leaving)
         g_ptr_array_add(after, ir_assign(ir_use(variable), result_of(writer, variable)));
     /* Each thread copies these, and some may have no value yet. */
-    each (Variable, variable, writer->run->assigned)
+    each (Variable, variable, privates)
         if (!liveness_usage(loop.body, variable).may_read_first)
             g_ptr_array_add(before, ir_assign(ir_use(variable), ir_integer(&type_int, 0)));
-    g_ptr_array_extend(writer->lowering->privates, writer->run->assigned, NULL, NULL);
+    writer->lowering->privates = privates;
     Node *shared = team_shared_loop(writer->lowering, loop, "HEDDLE_DYNAMIC", NULL, NULL);
     return ir_code(NULL, "%l%n%l", before, team_region(writer->lowering, shared, work), after);
 }
 
-Lowered *lower_tasks(const Region *region, const Run *run, const GPtrArray *tasks, const char **reason)
+static Node *fast_version(Writer *writer, const GPtrArray *phases, Node *work)
+{
+    GPtrArray *parts = arena_list();
+
+    each (GPtrArray, tasks, phases) {
+        Node *own = statements_of(phases, tasks_index, tasks_index + 1),
+             *later = statements_of(phases, tasks_index + 1, phases->len);
+        g_ptr_array_add(parts, tasks->len > 1 ? share_tasks(writer, tasks, own, later, work)
+                                              : choose_task(writer, tasks, NULL, NULL));
+        g_ptr_array_extend(parts, declare_again(writer, own, later), NULL, NULL);
+    }
+    return ir_code(NULL, "%l", parts);
+}
+
+Lowered *lower_tasks(const Region *region, const Run *run, const GPtrArray *phases, const char **reason)
 {
     Lowering *lowering = lowering_new(region);
     Writer writer = {lowering, run, arena_table()};
     GPtrArray *results = arena_list(), *invariants = arena_list();
 
     declare_results(&writer, run->declared, results);
-    Node *work = declare_work(lowering, tasks), *fast = fast_version(&writer, tasks, work);
+    Node *work = declare_work(lowering, phases), *fast = fast_version(&writer, phases, work);
     Node *condition = guard_condition(lowering, work);
     Node *test = ir_code(NULL, "%lif (%s%a)", lowering->declarations, PRINT_GUARD, condition);
     guard_declare_invariants(lowering, test, invariants);
     test = ir_code(NULL, "%l%n", invariants, test);
 
-    GPtrArray *again = declare_again(&writer);
+    GPtrArray *again = declare_again(&writer, region->original, NULL);
     each (Variable, variable, run->declared)
         if (ir_mentions(test, variable))
             lowering_fail(lowering, "the run-time test would need a variable that the run declares");

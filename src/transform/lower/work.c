@@ -118,7 +118,8 @@ Node *work_cycles(const Loop *loop, const Nest *nest)
 static bool streams(const Access *access)
 {
     for (const Loop *loop = access->scope->loop; loop; loop = loop->parent)
-        if (!polynomial_mentions(access->offset, loop->counter) &&
+        if (!polynomial_equal(polynomial_shift(loop->first, 1), loop->end) &&
+            !polynomial_mentions(access->offset, loop->counter) &&
             !polynomial_mentions(access->row, loop->counter) &&
             !polynomial_mentions(access->plane, loop->counter))
             return false;

@@ -9,9 +9,7 @@ static const char *apply(Region *region, const StepCall *call)
     if (reason)
         return reason;
     Band *first = loops->pdata[0], *second = loops->pdata[1], *parent = first->parent;
-    guint place = 0;
-    if (!parent || parent != second->parent || !g_ptr_array_find(parent->children, second, &place) ||
-        !place || parent->children->pdata[place - 1] != first)
+    if (!step_place_after(first, second))
         return "the second loop does not directly follow the first";
 
     each (Band, leaf, band_leaves(second)) {

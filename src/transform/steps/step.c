@@ -57,6 +57,16 @@ const char *step_find_loops(const Region *region, const StepCall *call, bool is_
     return NULL;
 }
 
+guint step_place_after(const Band *first, const Band *second)
+{
+    guint place = 0;
+
+    return second->parent && g_ptr_array_find(second->parent->children, second, &place) && place &&
+                   second->parent->children->pdata[place - 1] == first
+               ? place
+               : 0;
+}
+
 const char *step_mark_independent(Region *region, const char *name, Marks **marks)
 {
     if (region->schedule) {

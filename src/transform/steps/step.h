@@ -29,7 +29,7 @@ extern const Step step_assume;
 extern const Step step_inline, step_unroll, step_substitute, step_expand, step_schedule, step_distribute,
     step_fuse, step_interchange, step_skew, step_split, step_tile, step_parallel, step_wavefront, step_simd,
     step_vectorize, step_jam, step_require, step_pipeline, step_privatize, step_order, step_respell,
-    step_tasks;
+    step_tasks, step_gather, step_swap;
 
 const char *step_option(const StepCall *call, const char *key); /* NULL if absent */
 long step_number(const StepCall *call, const char *key, long otherwise);
@@ -39,6 +39,9 @@ const char *step_start_schedule(Region *region);
 
 /* The schedule's loops that the operands name. With `is_chain`, each must be the whole body of the last. */
 const char *step_find_loops(const Region *region, const StepCall *call, bool is_chain, GPtrArray **loops);
+
+/* The place of `second` in the sequence where it directly follows `first`; 0 if it does not. */
+guint step_place_after(const Band *first, const Band *second);
 
 /* The marks of a loop whose iterations are independent, for the caller to set. */
 const char *step_mark_independent(Region *region, const char *name, Marks **marks);
