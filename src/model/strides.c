@@ -9,7 +9,7 @@ long strides_trips(const Loop *loop)
     return polynomial_gap(loop->end, loop->first, &trips) ? trips : LONG_MAX;
 }
 
-static bool is_data(const Reference *reference)
+bool strides_is_data(const Reference *reference)
 {
     const Access *access = reference->access;
 
@@ -58,7 +58,7 @@ Strides strides_in_source(const GPtrArray *references, const Loop *loop)
 
     direction[loop->depth - 1] = 1;
     each (Reference, reference, references)
-        if (is_data(reference) && loop_contains(loop, reference->access->scope->loop))
+        if (strides_is_data(reference) && loop_contains(loop, reference->access->scope->loop))
             count(&strides, reference->access, direction, loop->depth);
     return strides;
 }
@@ -110,7 +110,7 @@ Strides strides_in_schedule(const Region *region, const Band *leaf, const Band *
             strides.strided++;
         else if (expansion && is_scalar)
             *(direction[expansion->home->depth - 1] ? &strides.unit : &strides.fixed) += 1;
-        else if (is_data(reference))
+        else if (strides_is_data(reference))
             count(&strides, reference->access, direction, depth);
     }
     return strides;
@@ -163,7 +163,7 @@ static bool fits_axes(const GPtrArray *references, const Reference *cell, const 
     each (Reference, reference, references) {
         bool by_row = strides_follow(reference, axes[JAM_ROWS]),
              by_lane = strides_follow(reference, axes[JAM_LANES]);
-        if (!is_data(reference) ||
+        if (!strides_is_data(reference) ||
             (reference->slice == cell->slice &&
              polynomial_equal(reference->access->offset, cell->access->offset) && by_row && by_lane))
             continue;

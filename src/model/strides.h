@@ -10,6 +10,9 @@ typedef struct {
     long element_size;                   /* the largest among those that move by one element */
 } Strides;
 
+/* Whether it touches memory each time, and is no register or hoisted load. */
+bool strides_is_data(const Reference *reference);
+
 /* Along a source loop, with all other counters fixed. */
 Strides strides_in_source(const GPtrArray *references, const Loop *loop);
 

@@ -29,6 +29,8 @@ json_t *answer_steps(const GPtrArray *steps);
 /* That of the named spot, by the question's "hot"; 0 if it is not hot. */
 double answer_share(const Inquiry *inquiry, const char *name);
 
+json_t *answer_evolve(const Inquiry *inquiry);
+json_t *answer_kernels(const Inquiry *inquiry);
 json_t *answer_spots(const Inquiry *inquiry);
 json_t *answer_risks(const Inquiry *inquiry);
 json_t *answer_unlock(const Inquiry *inquiry);

@@ -3,3 +3,6 @@ sources += files('answer_risks.c', 'candidates.c', 'proposal.c', 'unlock.c')
 sources += files('answer_forms.c', 'offer.c', 'progress.c', 'random.c', 'search.c', 'spots.c', 'tuning.c')
 sources += files('windows/definition.c', 'windows/nests.c', 'windows/options.c', 'windows/program.c',
   'windows/window.c', 'windows/windows.c')
+subdir('evolve')
+subdir('kernels')
+subdir('space')

@@ -1,0 +1,1 @@
+sources += files('finalists.c', 'space.c', 'version.c')
