@@ -65,7 +65,7 @@ typedef struct {
     GPtrArray *stages;  /* of strings, for a pipeline */
     GPtrArray *renamed; /* of Node: names of a function that give way to `new_name`; may be NULL */
     const char *new_name;
-    GPtrArray *preludes; /* of Prelude; may be NULL */
+    GPtrArray *preludes;    /* of Prelude; may be NULL */
     GPtrArray *assumptions; /* of strings: a sentence for each that the region relies on; may be NULL */
 } Account;
 
@@ -81,7 +81,6 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request);
 
 /* Whether the loop's text and the user allow a region there. */
 bool decide_may_change(const Site *site);
-bool decide_may_change(const Site *site); /* no pragma, macro or label forbids it */
 
 /* For a region that is no loop: a sequential account, and putting it in its place among the others. */
 Account *decide_new_account(const Function *function, const Node *start, const char *name);

@@ -315,18 +315,19 @@ Estimate estimate_tasks(const GPtrArray *phases, int cores)
     return estimate;
 }
 
-double estimate_unknown_trips(const Nest *nest)
+double estimate_unknown_trips(const Graph *graph)
 {
-    static const double by_depth[] = {4e6, 4e6, 2000, 1000, 200};
-    int deepest = 0;
+    static const double by_rank[] = {4e6, 4e6, 2000, 200, 50};
+    int highest = 0;
 
-    each (Loop, loop, nest->loops) {
-        int depth = 0;
-        for (const Loop *outer = loop; outer; outer = outer->parent)
-            depth += strides_trips(outer) == LONG_MAX;
-        deepest = MAX(deepest, depth);
-    }
-    return by_depth[MIN(deepest, (int)G_N_ELEMENTS(by_depth) - 1)];
+    each (Array, array, graph->arrays)
+        each (Reference, reference, array->base->home ? NULL : array->references) {
+            int rank = 0;
+            for (const Loop *loop = reference->access->scope->loop; loop; loop = loop->parent)
+                rank += strides_trips(loop) == LONG_MAX && strides_follow(reference, loop);
+            highest = MAX(highest, rank);
+        }
+    return by_rank[MIN(highest, (int)G_N_ELEMENTS(by_rank) - 1)];
 }
 
 double estimate_cost(Estimate estimate)

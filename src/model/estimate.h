@@ -20,7 +20,7 @@ typedef struct {
 } Estimate;
 
 /* A length for this nest's unknown loops with which it outgrows the caches, as hot nests do. */
-double estimate_unknown_trips(const Nest *nest);
+double estimate_unknown_trips(const Graph *graph);
 
 Estimate estimate_region(const Region *region, Setting setting);
 Estimate estimate_tasks(const GPtrArray *phases, int cores); /* of tasks_arrange() */

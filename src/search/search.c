@@ -7,13 +7,13 @@
 static void search_auto(Tuning *tuning);
 
 const Search searches[] = {
-    {"auto", search_auto},
-    {"windows", search_windows},
-    {"random", search_random},
-    {NULL, NULL},
+    {"auto", search_auto},       {"windows", search_windows}, {"evolve", search_evolve},
+    {"kernels", search_kernels}, {"random", search_random},   {NULL, NULL},
 };
 
 const SearchOption search_options[] = {
+    {"population", "For evolve: the number of individuals (default 50)", 2, 10000},
+    {"generations", "For evolve: how often the population is renewed (default 20)", 0, 100000},
     {NULL, NULL, 0, 0},
 };
 

@@ -22,4 +22,6 @@ const Search *search_find(const char *name); /* NULL if there is none */
 extern const SearchOption search_options[];  /* ends with a NULL name */
 
 void search_windows(Tuning *tuning);
+void search_evolve(Tuning *tuning);
+void search_kernels(Tuning *tuning);
 void search_random(Tuning *tuning);

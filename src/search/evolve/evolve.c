@@ -7,7 +7,7 @@ void search_evolve(Tuning *tuning)
     json_t *question = json_pack("{ss}", "ask", "evolve");
 
     for (size_t index = 0; index < G_N_ELEMENTS(options); index++)
-        if (g_hash_table_contains(tuning->options, options[index]))
+        if (g_hash_table_lookup(tuning->options, options[index]))
             json_object_set_new(question, options[index],
                                 json_real(tuning_option(tuning, options[index], 0)));
     contest_run(tuning, question);

@@ -47,6 +47,9 @@ static Version *adopt(const Phenotype *phenotype, int loop)
 
 static const Region *complete(const Region *region)
 {
+    each (Band, loop, region->schedule ? band_loops(region->schedule->root) : NULL)
+        if (loop->marks.sharing)
+            return NULL;
     return region->pipeline || region->marked->len || region_resists_reordering(region)
                ? NULL
                : restructure(region, false);

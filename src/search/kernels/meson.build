@@ -1,1 +1,1 @@
-sources += files('answer.c', 'mapping.c')
+sources += files('answer.c', 'kernels.c', 'mapping.c')

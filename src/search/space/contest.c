@@ -21,15 +21,27 @@ static void release_json(void *value)
     json_decref(value);
 }
 
+static json_t *describe_entries(const Tuning *tuning, const char *file)
+{
+    json_t *seconds = json_object();
+
+    each (Spot, spot, tuning_hot_spots(tuning))
+        if (spot->entries && g_str_equal(spot->file, file))
+            json_object_set_new(seconds, spot->name,
+                                json_real(spot->share * tuning->sequential_seconds / (double)spot->entries));
+    return seconds;
+}
+
 static void ask(Tuning *tuning, const char *file, const json_t *question, double seconds,
                 GPtrArray *finalists)
 {
     json_t *own = arena_adopt(json_deep_copy(question), release_json), *entry = NULL;
     size_t index = 0;
 
+    json_object_set_new(own, "entry_seconds", describe_entries(tuning, file));
     if (isfinite(seconds))
         json_object_set_new(own, "seconds", json_real(seconds));
-    json_array_foreach (json_object_get(tuning_ask(tuning, file, json_incref(own)), "finalists"), index,
+    json_array_foreach (json_object_get(tuning_ask(tuning, file, own), "finalists"), index,
                         entry)
         g_ptr_array_add(
             finalists,
@@ -57,7 +69,7 @@ static bool is_rival(const Finalist *finalist, const PlanRegion *region)
 
 static Plan *plan_with(const Tuning *tuning, const GPtrArray *finalists)
 {
-    Plan *plan = arena_adopt(plan_copy(tuning->best->plan, NULL, NULL), (GDestroyNotify)plan_free);
+    Plan *plan = tuning_copy(tuning->best->plan);
     const json_t *line = NULL;
     size_t index = 0;
 
@@ -88,11 +100,9 @@ static const Spot *scene_of(const Tuning *tuning, const Finalist *finalist)
     return scene && scene->is_loop && scene->is_timed ? scene : NULL;
 }
 
-static bool lies_in(const Spot *spot, const Spot *outer)
+static bool are_apart(const Spot *first, const Spot *second)
 {
-    while (spot && spot != outer)
-        spot = spot->parent;
-    return spot == outer;
+    return first && second && !tuning_encloses(first, second) && !tuning_encloses(second, first);
 }
 
 /* Takes the first of those that wait, and all later ones that can share its trial. */
@@ -104,8 +114,7 @@ static GPtrArray *take_heat(const Tuning *tuning, GPtrArray *waiting)
         bool fits = true;
         finalist->scene = scene_of(tuning, finalist);
         each (Finalist, other, heat)
-            fits &= !finalist->is_alone && !other->is_alone && !lies_in(finalist->scene, other->scene) &&
-                    !lies_in(other->scene, finalist->scene);
+            fits &= !finalist->is_alone && !other->is_alone && are_apart(finalist->scene, other->scene);
         if (fits)
             g_ptr_array_add(heat, finalist);
     }
@@ -114,9 +123,11 @@ static GPtrArray *take_heat(const Tuning *tuning, GPtrArray *waiting)
     return heat;
 }
 
-static double seconds_at(const Trial *trial, const Spot *scene)
+static bool is_faster(const Trial *trial, const Trial *best, const Spot *scene)
 {
-    return scene ? tuning_seconds(trial, scene) : trial->seconds;
+    const Spot *gauge = tuning_gauge(trial, best, scene);
+
+    return tuning_seconds(trial, gauge) < LEAST_GAIN * tuning_seconds(best, gauge);
 }
 
 static void settle_heat(Tuning *tuning, const GPtrArray *heat, const Trial *trial, GPtrArray *waiting)
@@ -125,7 +136,7 @@ static void settle_heat(Tuning *tuning, const GPtrArray *heat, const Trial *tria
 
     each (Finalist, finalist, heat) {
         if (trial->state == TRIAL_RIGHT) {
-            if (seconds_at(trial, finalist->scene) < LEAST_GAIN * seconds_at(tuning->best, finalist->scene))
+            if (is_faster(trial, tuning->best, finalist->scene))
                 g_ptr_array_add(winners, finalist);
         } else if (heat->len > 1 && trial->state != TRIAL_UNTRIED) {
             finalist->is_alone = true;

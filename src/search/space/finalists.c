@@ -7,7 +7,7 @@ enum { MOST_OF_PART = 3, MOST_FINALISTS = 48 };
 
 /* Ratios of costs. The model is rough, so a version that seems somewhat worse than the default gets a trial.
  */
-static const double LEAST_GAIN = 0.97, DOUBT = 1.25, ALIKE = 1.03;
+static const double LEAST_GAIN = 0.92, DOUBT = 1.15, ALIKE = 1.03;
 
 typedef struct {
     const char *name;

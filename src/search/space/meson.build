@@ -1,1 +1,1 @@
-sources += files('finalists.c', 'space.c', 'version.c')
+sources += files('contest.c', 'finalists.c', 'space.c', 'version.c')

@@ -6,7 +6,10 @@
 #include "ir/walk.h"
 #include "model/machine.h"
 
-static const double SEARCHING_SHARE = 0.8;
+static const double SEARCHING_SHARE = 0.8, SHORTEST = 16;
+
+/* More than any core does, since real inputs tend to be larger than those of trials. */
+static const double CYCLES_PER_SECOND = 5e10;
 
 typedef struct {
     Space *space;
@@ -39,12 +42,18 @@ static const Region *read_site(const Finder *finder, const Site *site)
     return region->graph->failure || polyhedra_failed() ? NULL : region;
 }
 
-/* An inner loop is no longer for being searched on its own. */
+/* Threads cannot pay in a loop that runs briefly, however hot it is. An inner loop with no time of its own is
+ * no longer for being searched alone. */
 static double guess_length(const Finder *finder, const Site *site, const Region *region)
 {
-    double length = estimate_unknown_trips(region->graph->nest);
+    const json_t *times = json_object_get(finder->space->inquiry->question, "entry_seconds");
+    double cycles = CYCLES_PER_SECOND * json_number_value(json_object_get(times, site->name));
+    double length = estimate_unknown_trips(region->graph);
 
-    for (const Site *outer = site->parent; outer; outer = outer->parent) {
+    while (cycles > 0 && length > SHORTEST &&
+           estimate_cost(estimate_region(region, (Setting){1, length})) > cycles)
+        length /= 2;
+    for (const Site *outer = cycles > 0 ? NULL : site->parent; outer; outer = outer->parent) {
         const double *known = g_hash_table_lookup(finder->lengths, outer);
         length = known ? MIN(length, *known) : length;
     }

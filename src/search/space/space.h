@@ -2,7 +2,8 @@
  *
  * A metaloop is a run of adjacent hot loops, perhaps of one. Any part of it can be a region: one loop, or
  * several that are gathered. Atoms are the statements of a run that tasks could divide. Besides the
- * members of answer.h, a question may have "cores", in place of this machine's. */
+ * members of answer.h, a question may have "cores", in place of this machine's, and "entry_seconds":
+ * {"REGION NAME": how long the loop runs each time that it is entered, ...}. */
 #pragma once
 
 #include "model/loops.h"

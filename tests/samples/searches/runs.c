@@ -31,7 +31,7 @@ static double summed(int n, int m)
     total /= k;
     for (j = 0; j < n - m; j++)
         b[j + m] = a[j] - total * k;
-    return total + k + j;
+    return total + k;
 }
 
 static double stir(int n, double *x, double seed)
