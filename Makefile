@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 PYTHON = /usr/bin/python3
 
-.PHONY: all sanitized setup demo test bench lint clean
+.PHONY: all sanitized setup demo test test-slurm bench lint clean
 
 all: build/build.ninja
 	ninja -C build -j $(JOBS)
@@ -28,6 +28,11 @@ test: setup
 	$(MAKE) all sanitized
 	HEDDLE=build-sanitized/heddle HEDDLE_RELEASE=build/heddle \
 		$(PYTHON) -m pytest -q -p no:cacheprovider -n $(JOBS) tests
+
+test-slurm:
+	scripts/install-packages munge slurmctld slurmd slurm-client
+	$(MAKE) all
+	tests/slurm
 
 bench: setup
 	$(MAKE) all

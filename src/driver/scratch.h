@@ -23,5 +23,5 @@ const char *scratch_path(Scratch *scratch, const char *name);
 /* Removes a file or a whole folder, and follows no link. */
 void scratch_remove(const char *path);
 
-/* Writes a file that need not survive a crash. A length of -1 stands for a string's. */
+/* Writes a new file that need not survive a crash. A length of -1 stands for a string's. */
 bool scratch_write(const char *path, const char *data, gssize length, GError **error);
