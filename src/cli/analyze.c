@@ -147,6 +147,38 @@ static void apply_settings(const Plan *plan, Dialect *dialect)
     dialect->most_threads = threads ? (int)g_ascii_strtoll(threads, NULL, 10) : 0;
 }
 
+typedef struct {
+    const json_t *instruments;
+    const Plan *plan;
+    Watches *watches;
+} Watching;
+
+static void find_watches(const Program *program, const GPtrArray *sites, Decision *decision, void *data)
+{
+    Watching *watching = data;
+
+    watching->watches = json_object_get(watching->instruments, "profile")
+                            ? instrument_profile(program, sites, watching->instruments)
+                            : instrument_checks(program, sites, watching->plan, decision->refusals);
+}
+
+/* The sequential program, with probes. */
+static bool watch(const AnalysisRequest *request, const FrontRequest *source, Unit *unit, Watching *watching,
+                  GError **error)
+{
+    g_autoptr(Plan) nothing = plan_new();
+    DecideRequest question = {
+        .plan = nothing, .deadline = G_MAXINT64, .inspect = find_watches, .data = watching};
+    const Decision *decision = decide(request, source, unit, &question);
+    const GPtrArray *insertions = instrument_watches(watching->watches, source->is_whole_program);
+
+    if (insertions->len && !front_agrees_with_compiler(source, unit, error))
+        return false;
+    answer_with_decision(request, decision);
+    answer_with_text(unit, arena_list(), insertions, EMIT_FOR_COMPILER);
+    return true;
+}
+
 static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError **error)
 {
     FrontRequest source = {request->path, request->flags, request->compiler,
@@ -164,6 +196,10 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
 
     if (plan)
         apply_settings(plan, &unit->dialect);
+
+    const json_t *instruments = parse(request->instruments);
+    if (json_object_get(instruments, "profile") || json_object_get(instruments, "check"))
+        return watch(request, &source, unit, &(Watching){instruments, plan, NULL}, error);
 
     /* A question is about the cost model's decision, under the plan's settings. */
     DecideRequest question = {.plan = request->question ? NULL : plan,
@@ -190,7 +226,7 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
         return false;
     answer_with_decision(request, decision);
     if (!is_for_report(request))
-        answer_with_text(unit, edits, instrument_timers(decision, parse(request->instruments)),
+        answer_with_text(unit, edits, instrument_timers(decision, instruments),
                          is_for_people ? EMIT_FOR_PEOPLE : EMIT_FOR_COMPILER);
     return true;
 }

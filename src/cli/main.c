@@ -10,14 +10,18 @@
 static const struct {
     const char *name;
     int (*run)(char **words);
-} commands[] = {
-    {"cc", command_cc}, {"explain", command_explain}, {"emit", command_emit}, {"tune", command_tune}, {"review", command_review}};
+} commands[] = {{"cc", command_cc},
+                {"explain", command_explain},
+                {"emit", command_emit},
+                {"tune", command_tune},
+                {"review", command_review}};
 
 static const char help[] =
     "heddle turns sequential C into parallel C with the same behaviour.\n"
     "\n"
     "Usage:\n"
     "  heddle cc [--plan=FILE] ARGS         stand in for the C compiler; also as heddle-cc\n"
+    "    --check-assumptions                build a sequential program that tests the plan's assumptions\n"
     "  heddle explain FILE.c... [-- FLAGS]  say what becomes of each loop, and why\n"
     "  heddle emit FILE.c [-- FLAGS]        print the parallel source\n"
     "  heddle review PLAN                   approve or reject a plan's assumptions\n"

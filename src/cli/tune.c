@@ -166,6 +166,7 @@ static int tune(const Typed *typed, const Inputs *inputs)
     Tuning tuning = {
         .subject = &subject,
         .options = arena_adopt(g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
+        .is_risky = typed->is_risky,
         .forms = arena_table()};
     g_autoptr(GError) error = NULL;
     const Search *search = NULL;
@@ -200,6 +201,8 @@ static GArray *describe_options(Typed *typed)
         {"check", 0, 0, text, &typed->check, "Judge each run by this command, which reads its stdout", "CMD"},
         {"search", 0, 0, text, &typed->search, "auto (the default), windows, evolve, kernels or random",
          "NAME"},
+        {"risky", 0, 0, flag, &typed->is_risky, "Also look for assumptions that pay, for `heddle review`",
+         NULL},
         {"seed", 0, 0, text, &typed->seed, "For all that is random (default: 1)", "N"},
         {"window", 0, 0, text, &typed->window, "Nests in a window, or auto (default: 3)", "N"},
         {"definition", 0, 0, text, &typed->definition, "Take the options to vary from this file", "FILE"},

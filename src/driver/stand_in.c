@@ -354,7 +354,7 @@ static int recover(Job *job, const GError *error)
     if (process_is_interrupted())
         return EXIT_FAILURE;
     if (settings_is_strict() || job->request->prepare) {
-        fprintf(stderr, "heddle: error: %s\n", error->message);
+        fprintf(stderr, "heddle: error: %s\n", error ? error->message : "the plan cannot be followed");
         if (output && !job->printed)
             g_unlink(output);
         return EXIT_FAILURE;
@@ -383,7 +383,7 @@ static int run_job(Job *job)
         analysis_print_warning(((const Source *)job->sources->pdata[0])->analysis);
     if (status == 0 && job->request->plan && !process_is_interrupted() && warn_of_unfollowed_plan(job) &&
         job->request->prepare)
-        return EXIT_FAILURE;
+        return recover(job, NULL);
     if (status == 0 && !improve_outputs(job, &error))
         status = recover(job, error);
     if (job->printed && process_run((char *[]){"cat", (char *)job->printed, NULL}, (ProcessOptions){0}) != 0)

@@ -11,8 +11,8 @@ typedef struct {
     char **compiler;
     char **words;     /* the user's arguments to it */
     const Plan *plan; /* read from a file; NULL lets the cost model decide */
-    /* For a trial: completes the request for each source. Whatever keeps the plan from being followed is then
-     * an error. NULL otherwise. */
+    /* For a trial or a check: completes the request for each source. Whatever keeps the plan from being
+     * followed is then an error. NULL otherwise. */
     void (*prepare)(AnalysisRequest *request);
 } StandInRequest;
 

@@ -93,7 +93,7 @@ static unsigned insert_until(Emitter *emitter, unsigned done, unsigned end)
         copy_source(emitter, done, insertion->position);
         g_string_append(emitter->text, insertion->text);
         scan_add_words(emitter->words, insertion->text, strlen(insertion->text));
-        done = insertion->position;
+        done = insertion->position + insertion->replaced;
     }
     return done;
 }

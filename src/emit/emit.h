@@ -16,7 +16,8 @@ typedef struct {
 /* Text to put into the user's own, outside the edits or at their ends. */
 typedef struct {
     unsigned position;
-    const char *text; /* on one line */
+    const char *text;  /* with as many line breaks as it replaces, unless it ends the file */
+    unsigned replaced; /* how many bytes give way to it */
 } Insertion;
 
 /* In a replacement, a NODE_TEXT of this text stands for `CONDITION && `, where the condition holds while

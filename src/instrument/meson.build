@@ -1,1 +1,1 @@
-sources += files('timers.c')
+sources += files('timers.c', 'wraps.c', 'probes.c', 'probes_calls.c', 'watches.c')

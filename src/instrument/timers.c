@@ -21,15 +21,12 @@ static bool is_directed(const Node *node, const void *loop)
            span->begin < node->span.end;
 }
 
-/* No jump may enter the timer's scope, and no pragma may lose its loop. */
-static bool can_wrap(const Account *account)
+bool instrument_can_wrap(const Function *function, const Node *loop)
 {
-    const Node *loop = account->loop;
-
-    return ir_is_loop(loop) && loop->span.is_exact && !account->function->is_irregular &&
+    return ir_is_loop(loop) && loop->span.is_exact && !function->is_irregular &&
            !ir_find_kind(loop, NODE_LABEL) &&
            (!ir_find_kind(loop, NODE_CASE) || ir_find_kind(loop, NODE_SWITCH)) &&
-           !ir_find(account->function->body, is_directed, loop);
+           !ir_find(function->body, is_directed, loop);
 }
 
 /* Of two at one place, the end of a loop comes before the start of the next. */
@@ -50,12 +47,12 @@ GPtrArray *instrument_timers(const Decision *decision, const json_t *instruments
     each (Account, account, decision->accounts) {
         const json_t *number = json_object_get(numbers, account->name);
 
-        if (!number || (account->replacement && account->original != account->loop) || !can_wrap(account) ||
-            is_in_region(decision, account))
+        if (!number || (account->replacement && account->original != account->loop) ||
+            !instrument_can_wrap(account->function, account->loop) || is_in_region(decision, account))
             continue;
         char *start = arena_printf("{ heddle_time_block(%d); ", (int)json_integer_value(number));
-        g_ptr_array_add(insertions, arena_copy(&((Insertion){account->loop->span.begin, start})));
-        g_ptr_array_add(insertions, arena_copy(&((Insertion){account->loop->span.end, "}"})));
+        g_ptr_array_add(insertions, arena_copy(&((Insertion){account->loop->span.begin, start, 0})));
+        g_ptr_array_add(insertions, arena_copy(&((Insertion){account->loop->span.end, "}", 0})));
     }
     g_ptr_array_sort(insertions, by_position);
     return insertions;

@@ -6,3 +6,4 @@ sources += files('windows/definition.c', 'windows/nests.c', 'windows/options.c',
 subdir('evolve')
 subdir('kernels')
 subdir('space')
+sources += files('risky/evolution.c', 'risky/genes.c', 'risky/profile.c', 'risky/risky.c', 'risky/safety.c')

@@ -117,6 +117,17 @@ bool proposal_is_rejected(const Plan *previous, const char *file, const char *na
     return false;
 }
 
+bool proposal_withdraw(Plan *previous, const char *file, const char *name, const char *line)
+{
+    const Assumption *assumption = assumption_read(words_of(line));
+
+    each (PlanStep, step, assumption ? reviewed(previous, file, name, REVIEW_APPROVED) : NULL)
+        each (PlanRegion, region, includes(assumption_read(step->words), assumption) ? previous->risks : NULL)
+            if (g_ptr_array_find(region->steps, step, NULL) && plan_region_state(region) != REVIEW_REJECTED)
+                return g_ptr_array_remove(previous->risks, region);
+    return false;
+}
+
 static const char *text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));

@@ -25,5 +25,8 @@ int proposal_count_questions(const json_t *steps);
 /* Whether `previous` rejects the assumption that this `assume` line states. */
 bool proposal_is_rejected(const Plan *previous, const char *file, const char *name, const char *line);
 
+/* Takes the region out of `previous` if it approves what this line states, and says whether it did. */
+bool proposal_withdraw(Plan *previous, const char *file, const char *name, const char *line);
+
 /* Copies the rejections, and the approved risky regions that `plan` has no successor for. Call it last. */
 void proposal_keep_reviews(Plan *plan, const Plan *previous);

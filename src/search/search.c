@@ -14,6 +14,10 @@ const Search searches[] = {
 const SearchOption search_options[] = {
     {"population", "For evolve: the number of individuals (default 50)", 2, 10000},
     {"generations", "For evolve: how often the population is renewed (default 20)", 0, 100000},
+    {"risky-population", "Individuals in each generation of --risky (default: 100)", 1, 1e5},
+    {"risky-generations", "The most generations of --risky (default: 10)", 1, 1e5},
+    {"risky-crossover", "Its chance of crossover, in percent (default: 95)", 0, 100},
+    {"risky-mutation", "Each gene's chance of mutation, in percent (default: 1)", 0, 100},
     {NULL, NULL, 0, 0},
 };
 

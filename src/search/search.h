@@ -25,3 +25,4 @@ void search_windows(Tuning *tuning);
 void search_evolve(Tuning *tuning);
 void search_kernels(Tuning *tuning);
 void search_random(Tuning *tuning);
+void search_risky(Tuning *tuning); /* leaves the best plan alone, and sets the tuning's findings */

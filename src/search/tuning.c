@@ -5,13 +5,14 @@
 #include "driver/save.h"
 #include "ir/arena.h"
 #include "search/progress.h"
+#include "search/proposal.h"
 #include "search/search.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-static const double CLEARLY_SLOWER = 1.15, LEAST_SECONDS = 1e-3, LARGEST_RESERVE = 0.3;
+static const double CLEARLY_SLOWER = 1.15, LEAST_SECONDS = 1e-3, LARGEST_RESERVE = 0.3, PROVEN_SHARE = 0.2;
 enum { SHOWN_SPOTS = 3 };
 
 void tuning_say(Tuning *tuning, const char *format, ...)
@@ -38,7 +39,13 @@ static char *name_for_plan(const char *file, const void *plan_path)
 
 void tuning_save(Tuning *tuning, const Plan *plan)
 {
-    g_autoptr(Plan) named = plan_copy(plan, name_for_plan, tuning->subject->plan_path);
+    g_autoptr(Plan) whole = plan_copy(plan, NULL, NULL);
+
+    each (const Finding, finding, tuning->findings)
+        proposal_add(whole, tuning->previous, finding);
+    proposal_keep_reviews(whole, tuning->previous);
+
+    g_autoptr(Plan) named = plan_copy(whole, name_for_plan, tuning->subject->plan_path);
     char *text = plan_to_text(named);
     g_autoptr(GBytes) contents = g_bytes_new_take(text, strlen(text));
     g_autoptr(GError) error = NULL;
@@ -91,6 +98,7 @@ static void resume(Tuning *tuning)
 {
     Plan *plan = tuning_copy(tuning->previous);
 
+    g_ptr_array_set_size(plan->risks, 0); /* The best plan is a proven one. */
     plan_set(plan, "tolerance", plan_setting(tuning->initial, "tolerance"));
     runner_set_search(tuning->runner, "the stored plan");
 
@@ -209,6 +217,9 @@ static void summarize(const Tuning *tuning)
             "%.2f times as fast as the sequential program, %.2f times as fast as the cost model's plan%s\n",
             tuning->sequential_seconds / best->seconds, tuning->initial_seconds / best->seconds,
             tuning->is_confirmed ? "" : " (no time to confirm)");
+    if (tuning->findings && !tuning->keeps_previous)
+        printf("%.2f times as fast again with its assumptions; see `heddle review %s`\n", tuning->risky_gain,
+               tuning->subject->plan_path);
     printf("%d trials in %.0f s, logged in %s\n", status.trials, runner_seconds_used(tuning->runner),
            status.log);
     if (status.faults)
@@ -223,7 +234,13 @@ static void search_within_budget(Tuning *tuning, const Search *search)
 
     tuning->initial_seconds = runner_try(runner, &(Recipe){.plan = tuning->initial})->seconds;
     runner_set_seconds_left(runner, runner_seconds_left(runner) - seconds_for_last_race(tuning));
-    search_run(tuning, search, 1);
+    if (tuning->is_risky) {
+        search_run(tuning, search, PROVEN_SHARE);
+        search_run(tuning, &(Search){"risky", search_risky}, 1);
+    }
+    /* A proposal's gain is that over the proven plan as it is now. */
+    if (!tuning->findings)
+        search_run(tuning, search, 1);
     runner_set_seconds_left(runner, tuning->subject->budget - runner_seconds_used(runner));
     if (!runner_is_stopped(runner))
         run_last_race(tuning);

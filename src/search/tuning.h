@@ -33,6 +33,9 @@ typedef struct {
     const Plan *previous; /* what was stored at the plan's path, with its files named as here; or NULL */
     const struct Definition *definition;
     double sequential_seconds;
+    bool is_risky;
+    GPtrArray *findings; /* of Finding: what the risky search proposes; every saved plan has them */
+    double risky_gain;   /* of them all */
 
     /* For the files of this folder. */
     struct Progress *progress;
@@ -44,7 +47,7 @@ typedef struct {
     bool is_confirmed;
 } Tuning;
 
-/* The caller fills in the subject, the seed, the options, the definition and `previous`. */
+/* The caller fills in the subject, the seed, the options, the definition, `is_risky` and `previous`. */
 struct Search;
 bool tuning_run(Tuning *tuning, const struct Search *search, GError **error);
 

@@ -112,6 +112,8 @@ static void give_orders(const Runner *runner, const Entry *entry, GPtrArray *env
     g_ptr_array_add(environment, arena_printf(ORDERS_FOLDER "=%s", entry->folder));
     g_ptr_array_add(environment, arena_printf(ORDERS_FLAGS "=%s", flags->str));
     g_ptr_array_add(environment, arena_printf(ORDERS_COMPILER "=%s", compiler ? compiler : ""));
+    if (recipe->is_forced)
+        g_ptr_array_add(environment, "HEDDLE_FORCE=1");
     if (!entry->tree)
         return;
     g_ptr_array_add(environment, arena_printf(ORDERS_TREE "=%s", entry->tree));

@@ -102,6 +102,7 @@ static const char *cached_object(char **compiler, const Arguments *arguments, co
         if (plan_region_is_in(plan, region, inputs[0]))
             *plan_add_copy(own, region)->file = '\0'; /* it names this trial's copy */
     mix(sum, text);
+    mix(sum, settings_text("HEDDLE_FORCE"));
     mix(sum, home_name(inputs[0]));
     mix(sum, instruments_for(inputs[0]));
     mix(sum, arena_adopt(plan_to_text(own), g_free));

@@ -108,9 +108,9 @@ static Entry *find_entry(Runner *runner, const Recipe *recipe, bool is_exact)
 
     g_autofree char *text = plan_to_text(plan);
     g_autofree char *devices = instruments ? json_dumps(instruments, JSON_SORT_KEYS) : g_strdup("");
-    g_autofree char *whole =
-        g_strjoin("\f", text, devices, recipe->compiler ? recipe->compiler : "", join(recipe->flags),
-                  join(recipe->environment), is_exact ? "exact" : "", NULL);
+    g_autofree char *whole = g_strjoin("\f", text, devices, recipe->compiler ? recipe->compiler : "",
+                                       join(recipe->flags), join(recipe->environment),
+                                       is_exact ? "exact" : "", recipe->is_forced ? "forced" : NULL, NULL);
     char *key = arena_adopt(g_compute_checksum_for_string(G_CHECKSUM_SHA1, whole, -1), g_free);
     Entry *entry = g_hash_table_lookup(runner->entries, key);
     if (entry)
@@ -123,7 +123,7 @@ static Entry *find_entry(Runner *runner, const Recipe *recipe, bool is_exact)
         .recipe = {plan, recipe->compiler ? arena_printf("%s", recipe->compiler) : NULL,
                    keep_words(recipe->flags),
                    arena_adopt(json_deep_copy(instruments ? instruments : runner->timers), release_json),
-                   keep_words(recipe->environment), recipe->patience},
+                   keep_words(recipe->environment), recipe->patience, recipe->is_forced},
         .key = key,
         .is_exact = is_exact};
     g_hash_table_insert(runner->entries, key, entry);

@@ -20,6 +20,7 @@ typedef struct {
     json_t *instruments;      /* see instrument/instrument.h; in place of the timers */
     char *const *environment; /* NAME=VALUE, for the runs */
     double patience;          /* how many times the sequential run's time a run may take; 0 for the usual */
+    bool is_forced;           /* built as under HEDDLE_FORCE, so that small loops run on threads too */
 } Recipe;
 
 typedef enum {
