@@ -86,7 +86,7 @@ static bool is_harmless(const char *flag, const char *value)
     if (g_str_has_prefix(flag, "-x"))
         return word_is_among(value ? value : flag + 2, "c none");
     if (g_str_has_prefix(flag, "-fsanitize="))
-        return !strstr(flag, "thread") && !strstr(flag, "fuzzer") && !strstr(flag, "dataflow");
+        return !strstr(flag, "fuzzer") && !strstr(flag, "dataflow");
     return word_is_among(flag, harmless) || is_switch(flag, "-f", harmless_features);
 }
 
