@@ -60,7 +60,11 @@ HEDDLE_CALLED heddle_timer *heddle_start_timer(heddle_timer *heddle_self)
 
 HEDDLE_CALLED void heddle_stop_timer(heddle_timer *heddle_self)
 {
-    heddle_self->heddle_total += heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_self->heddle_started;
+    long heddle_now = heddle_read_clock(HEDDLE_WALL_CLOCK);
+    long heddle_reading = heddle_read_clock(HEDDLE_WALL_CLOCK) - heddle_now; /* the clock's own part */
+
+    if (heddle_now - heddle_self->heddle_started > heddle_reading)
+        heddle_self->heddle_total += heddle_now - heddle_self->heddle_started - heddle_reading;
     heddle_self->heddle_is_running = 0;
     heddle_running_timer = heddle_self->heddle_outer;
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static const double HOT_SHARE = 0.02, SHORTEST_TIMED_ENTRY = 10e-6;
+static const double HOT_SHARE = 0.02, SHORTEST_TIMED_ENTRY = 10e-6, DISTORTED = 1.2, AFFORDABLE_RUNS = 20;
 
 static void release_json(void *value)
 {
@@ -118,6 +118,16 @@ static void read_profile(Tuning *tuning, Spot *spot, const Trial *profile)
     }
 }
 
+/* Timers in brief loops have slowed the loops around them, and this trial has none of those. */
+static void correct_shares(const Tuning *tuning, const Trial *trial)
+{
+    each (Spot, spot, trial->state == TRIAL_RIGHT ? tuning->spots : NULL)
+        if (timer_of(trial, spot))
+            spot->share = MIN(timer_of(trial, spot)->seconds / trial->seconds, 1);
+        else if (spot->parent)
+            spot->share = MIN(spot->share, spot->parent->share);
+}
+
 const Trial *tuning_profile(Tuning *tuning)
 {
     const Trial *profile = runner_try(tuning->runner, &(Recipe){.instruments = timers_of(tuning)});
@@ -131,7 +141,10 @@ const Trial *tuning_profile(Tuning *tuning)
         spot->is_timed &= spot->share >= HOT_SHARE / 10 &&
                           spot->share * profile->seconds >= SHORTEST_TIMED_ENTRY * (double)spot->entries;
     runner_set_timers(tuning->runner, timers_of(tuning));
-    tuning->sequential_seconds = profile->seconds;
+    tuning->sequential_seconds = MIN(profile->seconds, runner_sequential(tuning->runner)->seconds);
+    if (profile->seconds > DISTORTED * tuning->sequential_seconds &&
+        AFFORDABLE_RUNS * profile->seconds < runner_seconds_left(tuning->runner))
+        correct_shares(tuning, runner_try(tuning->runner, &(Recipe){0}));
     return profile;
 }
 

@@ -13,6 +13,7 @@
 
 static const long MOST_OUTPUT = 16L << 30;
 static const double LONGEST_JOB = 1e6, GRACE = 0.5;
+enum { MOST_FIRST_SAMPLES = 3 };
 
 double runner_seconds_used(const Runner *runner)
 {
@@ -162,6 +163,21 @@ static void conclude(Runner *runner, Entry *entry, const char *event)
     runner->listener.tick(runner->listener.data);
 }
 
+/* A program's first run is often its slowest, and a short run costs little beside its build. */
+static void sample_while_cheap(Runner *runner, const GPtrArray *entries)
+{
+    for (int sample = 0; sample < MOST_FIRST_SAMPLES; sample++) {
+        GPtrArray *cheap = arena_list();
+
+        each (Entry, entry, entries)
+            if (!sample ||
+                (!entry->recipe.patience && !runner->subject->launcher && !runner_is_spent(runner) &&
+                 entry->trial.seconds * (sample + 1) < runner->build_cost / 2))
+                g_ptr_array_add(cheap, entry);
+        sample_entries(runner, cheap, runner->subject->launcher ? runner_jobs(runner) : 1);
+    }
+}
+
 static void try_entries(Runner *runner, const GPtrArray *entries)
 {
     GPtrArray *fresh = arena_list();
@@ -172,7 +188,7 @@ static void try_entries(Runner *runner, const GPtrArray *entries)
             g_ptr_array_add(fresh, entry);
         }
     build_hopefully(runner, fresh);
-    sample_entries(runner, fresh, runner->subject->launcher ? runner_jobs(runner) : 1);
+    sample_while_cheap(runner, fresh);
     each (Entry, entry, fresh) {
         runner->trials += entry->trial.state != TRIAL_UNTRIED;
         if (entry->trial.state == TRIAL_RIGHT && !entry->recipe.patience)
