@@ -48,8 +48,7 @@ static const char *words_for(const Unit *unit, const Node *site)
 
 static const char *or_assume(const char *remedy)
 {
-    return arena_printf("%s; if that never happens in fact, `heddle tune --risky` can propose to assume so",
-                        remedy);
+    return arena_printf("%s; or let `heddle tune --risky` propose an assumption", remedy);
 }
 
 /* Whether the call is of unknown code, or binds the loop only on a path that may never be taken. */
@@ -191,8 +190,8 @@ static void describe_dependence(Account *account, const Kernels *kernels, const 
 {
     const Unit *unit = kernels->graph->nest->program->unit;
     const char *reason = NULL, *remedy = remedy_for(kernels, edge, &reason);
-    bool is_doubtful = edge->standing == STANDING_POSSIBLE && !kernels->tested;
-    Obstacle *obstacle = obstacle_new(account, reason, is_doubtful ? or_assume(remedy) : remedy);
+    Obstacle *obstacle =
+        obstacle_new(account, reason, edge->standing == STANDING_POSSIBLE ? or_assume(remedy) : remedy);
     add_access(obstacle, account, unit, edge->source, "is", "");
     add_access(obstacle, account, unit, edge->sink, edge->standing == STANDING_PROVEN ? "is" : "may be",
                " in a later iteration");

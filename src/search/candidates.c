@@ -211,16 +211,28 @@ static void propose_scratch(const Finder *finder, Graph *graph, const Array *arr
         g_ptr_array_add(finder->found, arena_copy(&assumption));
 }
 
+/* The test of addresses is written only where it costs less than threads gain. */
+static bool can_afford_test(const Region *region)
+{
+    const char *reason = NULL;
+
+    return planner_try(&region, "parallel %s", region->graph->nest->root->name) &&
+           lower_region(region, &reason);
+}
+
 /* Says whether the loop is parallel as it is. */
-static bool find_in_graph(const Finder *finder, Graph *graph)
+static bool find_in_region(const Finder *finder, const Region *region)
 {
     g_autoptr(GHashTable) arrays = g_hash_table_new(NULL, NULL);
+    Graph *graph = region->graph;
     const Kernels *kernels = kernels_find(graph);
+    const GPtrArray *edges =
+        kernels->tested && !can_afford_test(region) ? kernels->tested : kernels->blockers;
 
-    each (Dependence, edge, kernels->blockers)
+    each (Dependence, edge, edges)
         if (edge->source && edge->standing == STANDING_PROVEN)
             disprove(finder, edge);
-    each (Dependence, edge, kernels->blockers) {
+    each (Dependence, edge, edges) {
         if (!edge->source || polyhedra_failed())
             continue;
         if (edge->standing == STANDING_POSSIBLE)
@@ -228,7 +240,7 @@ static bool find_in_graph(const Finder *finder, Graph *graph)
         if (edge->source->slice == edge->sink->slice && g_hash_table_add(arrays, edge->source->array))
             propose_scratch(finder, graph, edge->source->array);
     }
-    return kernels_allow_parallel(kernels);
+    return !edges->len && kernels_allow_parallel(kernels);
 }
 
 static bool find_in_loop(const Finder *finder, const GPtrArray *granted)
@@ -238,9 +250,8 @@ static bool find_in_loop(const Finder *finder, const GPtrArray *granted)
 
     polyhedra_start();
     const Region *region = region_new(program, finder->site->function, finder->site->loop, false);
-    return !region->graph->failure &&
-           (find_in_graph(finder, region->graph) ||
-            (planner_try(&region, "inline") && find_in_graph(finder, region->graph)));
+    return !region->graph->failure && (find_in_region(finder, region) ||
+                                       (planner_try(&region, "inline") && find_in_region(finder, region)));
 }
 
 static GPtrArray *of_kinds(const GPtrArray *assumptions, unsigned kinds)

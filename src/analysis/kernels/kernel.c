@@ -118,14 +118,20 @@ static Kernel *candidate(Kernels *kernels, Slice *slice)
     return kernel;
 }
 
+/* An assumption may take an overlap's edges between iterations, and leave the overlap within one. A copy
+ * would hide that, and a test of addresses could read an index before it is written. */
+static bool is_aliased_on_trust(const Graph *graph, const Array *array)
+{
+    return graph->nest->program->trust && graph_may_be_aliased(graph, array);
+}
+
 static void recognize(Kernels *kernels, Kernel *kernel, KernelKind kind)
 {
     bool is_scalar = kernel->cell || kernel->slice->array->base->kind == BASE_SCALAR;
 
     if (kernel->kind != KERNEL_KINDS || !kinds[kind].matches || (kind < KERNEL_SCRATCH) != is_scalar)
         return;
-    /* An assumption may have taken an overlap's edges and left the overlap, which a copy would hide. */
-    if (kernels->graph->nest->program->trust && graph_may_be_aliased(kernels->graph, kernel->slice->array))
+    if (is_aliased_on_trust(kernels->graph, kernel->slice->array))
         return;
     /* An array is copied whole, so its slices share one kernel. */
     each (Kernel, known, kernels->kernels)
@@ -213,7 +219,7 @@ static Kernels *find_kernels(Graph *graph, bool allows_scatters)
             hazard->flags & (EFFECT_UNKNOWN | EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD))
             kernels->hazard = hazard;
     if (!kernels->hazard && graph->nest->root->is_counted &&
-        (require_absence(kernels) || kernels_find_distinct(kernels)))
+        (require_absence(kernels) || (!is_aliased_on_trust(graph, NULL) && kernels_find_distinct(kernels))))
         kernels->blockers = arena_list();
     return kernels;
 }
