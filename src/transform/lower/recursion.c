@@ -144,12 +144,22 @@ static Node *define_runner(const Copier *copier, const char *name, const char *c
                    copier->caller, copy, copier->caller, arguments, copier->function->name, arguments);
 }
 
+/* A caller may give it a place to write to, though its own calls do not. */
+static bool is_pure(const Copier *copier)
+{
+    each (Function, caller, copier->program->unit->functions)
+        each (Node, call, ir_collect(caller->body, NODE_CALL))
+            if (call->child[0]->function == copier->function && !copier_only_reads(copier->program, call))
+                return false;
+    return has_result(copier->function);
+}
+
 /* `pure` lets the compiler hoist and merge its calls as it did the function's. */
 static Node *declare_entry(const Copier *copier, const char *name)
 {
     return ir_code(&type_void, "static __attribute__((%s__noinline__, __unused__)) %t %s(%e)",
-                   copier->footprint || !has_result(copier->function) ? "" : "__pure__, ",
-                   result_of(copier->function), name, list_parameters(copier, NULL));
+                   is_pure(copier) ? "__pure__, " : "", result_of(copier->function), name,
+                   list_parameters(copier, NULL));
 }
 
 /* Calls with large zones are counted apart, so that many small ones do not hide them. */

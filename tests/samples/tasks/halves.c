@@ -160,6 +160,16 @@ static double free_best_move(unsigned state, int depth)
     return best;
 }
 
+/* Only the outermost call writes. */
+static long free_with_report(int n, long *report)
+{
+    long sum = n < 2 ? n : free_with_report(n - 1, NULL) + free_with_report(n - 2, NULL);
+
+    if (report)
+        *report = sum;
+    return sum;
+}
+
 /* The halves share their middle. */
 static void checked_overlap(double *x, int lo, int hi)
 {
@@ -303,6 +313,9 @@ int main(void)
     free_logarithms(values, SIZE), show();
     free_quarters(values, SIZE), show();
     printf("%ld %d %a\n", free_queens(1023, 0, 0, 0), free_boards(board, 0, 8), free_best_move(1, 4));
+    long report = 0;
+    free_with_report(20, &report);
+    printf("%ld\n", report);
     checked_overlap(values, 0, SIZE), show();
     checked_neighbour(values, 1, SIZE), show();
     bound_by_wrapping(values, 0, SIZE), show();
