@@ -29,3 +29,4 @@ HEDDLE_INLINE long heddle_length(long heddle_first, long heddle_end)
 
 /* The cycles of work below which reordering a nest cannot pay for its tests and buffers. */
 #define HEDDLE_LEAST_REORDERED 20000.0
+#define HEDDLE_LEAST_VECTORIZED 600.0 /* in its own order, and with no team */

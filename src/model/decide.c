@@ -230,6 +230,24 @@ static void decide_site(Decider *decider, const Site *site)
     }
 }
 
+/* Without a team to start, the other steps pay on far smaller inputs. */
+static void drop_threads(const Decider *decider, Account *account)
+{
+    polyhedra_start();
+
+    const Region *region = region_new(&decider->program, account->function, (Node *)account->loop, false);
+    const char *reason = NULL;
+    each (const char, step, region->graph->failure ? NULL : account->steps)
+        if (!g_regex_match_simple("^(parallel|wavefront) ", step, 0, 0) && !planner_try(&region, "%s", step))
+            return;
+
+    const Lowered *lowered = region->steps->len ? lower_region(region, &reason) : NULL;
+    if (lowered) {
+        account->steps = arena_list();
+        decide_accept(account, region, lowered);
+    }
+}
+
 static void record_plan(Decider *decider)
 {
     const Plan *given = decider->request->plan;
@@ -270,7 +288,8 @@ Decision *decide_unit(const Unit *unit, const DecideRequest *request)
     if (request->wants_charts)
         decider.decision->charts = charts_draw(&decider.program, sites, request->deadline);
     if (!request->plan && !request->is_forced)
-        nesting_drop_idle_regions(unit, decider.decision->accounts);
+        each (Account, account, nesting_drop_idle_regions(unit, decider.decision->accounts))
+            drop_threads(&decider, account);
     tasks_decide(&decider.program, request, decider.decision);
     recursion_decide(&decider.program, request, decider.decision);
     if (!request->plan && !request->is_forced)

@@ -97,12 +97,13 @@ static bool follows_drop(Account *account, const Account *dropped)
     return true;
 }
 
-void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
+GPtrArray *nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
 {
     GHashTable *shared = arena_table(), *outside = arena_table(), *anywhere = arena_table(),
                *weights = arena_table();
     const Function *weighed = NULL;
     const Account *dropped = NULL;
+    GPtrArray *nested = arena_list();
     double sequential = 0;
 
     each (Account, account, accounts)
@@ -113,13 +114,16 @@ void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
         if (follows_drop(account, dropped))
             continue;
         dropped = NULL;
+        bool is_nested = !g_hash_table_contains(outside, account->function) &&
+                         g_hash_table_contains(anywhere, account->function);
+        if (is_nested && account->verdict == VERDICT_PARALLEL && !is_only_shared(account))
+            g_ptr_array_add(nested, account);
         if (!is_only_shared(account))
             continue;
         if (account->function != weighed)
             sequential = weigh((weighed = account->function)->body, 1, shared, weights);
         const char *reason = NULL;
-        if (!g_hash_table_contains(outside, account->function) &&
-            g_hash_table_contains(anywhere, account->function))
+        if (is_nested)
             reason = "only parallel loops call its function";
         else if (is_light(account->loop) &&
                  *(double *)g_hash_table_lookup(weights, account->loop) < SLIGHT_SHARE * sequential)
@@ -127,6 +131,7 @@ void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts)
         if (reason)
             dropped = drop(account, reason);
     }
+    return nested;
 }
 
 void nesting_drop_under_recursion(const Unit *unit, const GPtrArray *accounts)

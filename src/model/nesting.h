@@ -6,8 +6,9 @@
 
 #include "model/decide.h"
 
-/* Puts those loops back as written, unless they gain on one thread too. */
-void nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts);
+/* Puts those loops back as written, unless they gain on one thread too. Of those, gives the ones that only
+ * threads run: a list of Account. */
+GPtrArray *nesting_drop_idle_regions(const Unit *unit, const GPtrArray *accounts);
 
 /* The same for a function that divides into tasks, and those that only it calls. Most of their runs are
  * short, so plain loops are put back whatever they gain. */

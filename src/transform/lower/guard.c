@@ -65,7 +65,10 @@ static Node *enough_work(Lowering *lowering, Node *work)
         return polyhedra_both(condition, ir_code(&type_int, "heddle_pays(%a)", work));
     if (!region->is_forced)
         condition = polyhedra_both(
-            ir_binary(OP_GREATER_EQUAL, work, ir_code(&type_double, "HEDDLE_LEAST_REORDERED")), condition);
+            ir_binary(OP_GREATER_EQUAL, work,
+                      ir_code(&type_double, "HEDDLE_LEAST_%s",
+                              lowering->team || region->schedule ? "REORDERED" : "VECTORIZED")),
+            condition);
     return lowering->team ? polyhedra_both(condition, ir_code(&type_int, "heddle_available()")) : condition;
 }
 
