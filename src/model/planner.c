@@ -224,10 +224,13 @@ Proposal planner_propose(const Program *program, const Function *function, Node 
         proposal.failure = NULL; /* the dependences are the obstacle to report */
         return proposal;
     }
-    if ((proposal.declined = why_not_share(region)))
-        return proposal;
     /* The user's own text is kept unless the vector units, or legality, need the callees inlined. */
     const Region *vectorized = program->unit->dialect.optimizes ? vectors_plan(open) : open;
+    if ((proposal.declined = why_not_share(region))) {
+        if (region_marks(vectorized, vectorized->graph->nest->root).lanes)
+            finish(&proposal, vectorized);
+        return proposal;
+    }
     if (vectorized != open && finish(&proposal, planner_share(vectorized)))
         return proposal;
     if (!(is_parallel && finish(&proposal, planner_share(region))) && open != region)
