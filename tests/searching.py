@@ -1,7 +1,7 @@
 """Asks the model-only half of a search, and turns its finalists into plans."""
 import json
 
-from harness import HEDDLE, must
+from harness import HEDDLE, RELEASE, must
 
 
 def ask(source, topic, *flags, program=HEDDLE, **question):
@@ -33,3 +33,14 @@ def rounds(finalists):
             lists.append(free := {})
         free[function] = finalist
     return [list(taken.values()) for taken in lists]
+
+
+def check_finalists(program, topic, most, **question):
+    """Searches the cases of a generated Program, and compares so many rounds of finalists with it."""
+    finalists = search(program.source, topic, *program.flags, program=RELEASE, **question,
+                       is_hot=lambda spot: spot["function"] in [case.name for case in program.cases])["finalists"]
+    for regions in rounds(finalists)[:most]:
+        plan = write_plan(program.folder / "heddle.plan", program.source, regions)
+        must(RELEASE, "emit", f"--plan={plan}", program.source, "--", *program.flags)  # no step is refused
+        program.check("found", plan=plan, program=RELEASE)
+    return finalists

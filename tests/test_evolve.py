@@ -6,8 +6,8 @@ import pytest
 
 from generators import metaloops, nests
 from generators.program import Program, seeds
-from harness import CLANG, GCC, RELEASE, TESTS, compare, explain, heddle, must
-from searching import rounds, search, write_plan
+from harness import CLANG, GCC, RELEASE, TESTS, compare, explain, heddle
+from searching import check_finalists, rounds, search, write_plan
 
 RUNS, PLAN = (TESTS / "samples/searches" / name for name in ("runs.c", "runs.plan"))
 
@@ -80,6 +80,7 @@ def test_loop_mode_gains_with_the_population(paragen, tmp_path):
     gains = large["loops"]["gains"]
     assert len(gains) == 11 and gains == sorted(gains) and gains[-1] > 1.2 * gains[0]
     assert gains[-1] > 1.2 * small["loops"]["gains"][-1]
+    assert gains[-1] < 8, "four cores of two lanes cannot give more"
     steps = {step.split()[0] for finalist in large["finalists"] for step in finalist["steps"]}
     assert {"parallel", "distribute", "gather"} <= steps
     assert compare(paragen, tmp_path, plan=write_plan(tmp_path / "heddle.plan", paragen,
@@ -91,24 +92,37 @@ def test_a_seed_repeats_the_search(paragen):
     assert first == again and first != other
 
 
-def check_finalists(program, most, **question):
-    finalists = search(program.source, "evolve", *program.flags, program=RELEASE, **question,
-                       is_hot=lambda spot: spot["function"] in [case.name for case in program.cases])["finalists"]
-    for regions in rounds(finalists)[:most]:
-        plan = write_plan(program.folder / "heddle.plan", program.source, regions)
-        must(RELEASE, "emit", f"--plan={plan}", program.source, "--", *program.flags)  # no step is refused
-        program.check("evolved", plan=plan, program=RELEASE)
-    return finalists
-
-
 @pytest.mark.parametrize("seed", seeds([0]))
 def test_evolved_runs_keep_the_results(seed, tmp_path):
-    program = Program(tmp_path, [metaloops.random_run(seed * 6 + index) for index in range(6)], metaloops.SIZES, ["-O1"])
-    finalists = check_finalists(program, 4, seed=seed, population=16, generations=3)
+    cases = [metaloops.random_run(seed * 6 + index) for index in range(6)]
+    program = Program(tmp_path, cases, metaloops.SIZES, ["-O1"])
+    finalists = check_finalists(program, "evolve", 4, seed=seed, population=16, generations=3)
     assert any(finalist["steps"][0].startswith("gather") for finalist in finalists)
 
 
 @pytest.mark.parametrize("seed", seeds([0]))
 def test_evolved_nests_keep_the_results(seed, tmp_path):
     program = Program(tmp_path, [nests.Nest(seed * 6 + index).case() for index in range(6)], nests.SIZES, ["-O1"])
-    assert check_finalists(program, 2, seed=seed, population=12, generations=3, advised=0)
+    assert check_finalists(program, "evolve", 2, seed=seed, population=12, generations=3, advised=0)
+
+
+@pytest.mark.parametrize("name", ["evolve", "kernels"])
+def test_tuning_measures_the_finalists(name, tmp_path):
+    source, plan, log = tmp_path / "kernels.c", tmp_path / "heddle.plan", tmp_path / "trials.log"
+    source.write_text("""
+        #include <stdio.h>
+        enum { N = 300000 };
+        static double a[N], b[N], c[N];
+        int main(void) {
+            for (int step = 0; step < 10; step++) {
+                for (int i = 0; i < N; i++) b[i] = a[i] * 0.5 + step;
+                for (int i = 0; i < N; i++) c[i] += b[i] * a[i];
+                for (int i = 0; i < N; i++) a[i] = c[i] * 0.001 + b[i];
+                printf("%a\\n", a[step]);
+            }
+        }""")
+    outcome = heddle("tune", source, "--run", "{}", "--search", name, "--budget", "none", "--population", 12,
+                     "--generations", 4, "--seed", 3, "--log", log, "-o", plan, "--", "-O2", cwd=tmp_path)
+    assert outcome.status == 0 and "WARNING" not in outcome.stdout, outcome.stderr
+    assert "gather statements=" in log.read_text()
+    compare(source, tmp_path, plan=plan, program=RELEASE)

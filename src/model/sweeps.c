@@ -158,7 +158,7 @@ static double share_of(const Finder *finder, const Band *leaf, const GPtrArray *
 static GPtrArray *loops_in(const Group *group)
 {
     GPtrArray *loops = arena_list();
-    int depth = group->scope->loop->depth + 1;
+    int depth = loop_depth(group->scope->loop) + 1;
 
     each (Reference, reference, group->references) {
         Loop *inner = loop_at_depth(reference->access->scope->loop, depth);
@@ -220,7 +220,7 @@ GPtrArray *sweeps_find(const Region *region, double unknown_trips)
     Finder finder = {region, unknown_trips, arena_list()};
     GPtrArray *references = arena_list();
 
-    if (region->schedule) {
+    if (region->schedule && band_leaves(region->schedule->root)->len) {
         add_leaves(&finder, band_leaves(region->schedule->root));
         return finder.sweeps;
     }

@@ -282,7 +282,7 @@ static const char *apply_gather(const Finder *finder, const GPtrArray *statement
     each (PlanStep, step, planned->steps)
         if (!reason && !(region = region_apply(region, step->words, &reason)))
             *failed = step;
-    if (reason || !region->schedule)
+    if (reason || !region || !region->schedule)
         return reason ? reason : "gathered statements need a schedule; add the step `order`";
     const Lowered *lowered = lower_region(region, &reason);
     if (!lowered)

@@ -79,6 +79,7 @@ def independent_statements(count, repeats):
     calls = [f"stir(cells{index});" for index in range(count)]
     return "\n".join([
         "#include <stdio.h>", "enum { N = 100000 };", *(f"static double cells{index}[N];" for index in range(count)),
-        *block("static void stir(double *x)", ["for (int i = 1; i < N; i++)", "    x[i] += x[i - 1] / (x[i] + 3) + i;"]),
+        *block("static void stir(double *x)", ["for (int i = 1; i < N; i++)",
+                                               "    x[i] += x[i - 1] / (x[i] + 3) + i;"]),
         *block("int main(void)", [*calls * repeats,
                                   *(f'printf("%a\\n", cells{index}[N - 1]);' for index in range(count))]), ""])

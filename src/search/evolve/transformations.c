@@ -269,8 +269,13 @@ static Version *vectorize(Version *version, Gene gene)
 static Version *rewrite(Version *version, Gene gene)
 {
     static const char *const steps[] = {"inline", "inline", "respell", "unroll", "pipeline", "substitute"};
+    const char *step = steps[gene.option % G_N_ELEMENTS(steps)];
 
-    return version_apply(version, "%s", steps[gene.option % G_N_ELEMENTS(steps)]);
+    /* The iterations that unrolling leaves over are not costed, and in a short loop they could be all. */
+    if (g_str_equal(step, "unroll") &&
+        strides_trips(version->region->graph->nest->root) < STRIDES_SHORT_TRIPS)
+        return NULL;
+    return version_apply(version, "%s", step);
 }
 
 static Version *separate_temporary(Version *version, Gene gene)

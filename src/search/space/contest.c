@@ -41,8 +41,7 @@ static void ask(Tuning *tuning, const char *file, const json_t *question, double
     json_object_set_new(own, "entry_seconds", describe_entries(tuning, file));
     if (isfinite(seconds))
         json_object_set_new(own, "seconds", json_real(seconds));
-    json_array_foreach (json_object_get(tuning_ask(tuning, file, own), "finalists"), index,
-                        entry)
+    json_array_foreach (json_object_get(tuning_ask(tuning, file, own), "finalists"), index, entry)
         g_ptr_array_add(
             finalists,
             arena_copy(&((Finalist){file, json_string_value(json_object_get(entry, "name")),

@@ -61,6 +61,32 @@ static double saved_within(Metaloop *metaloop, int index)
     return saved;
 }
 
+static bool may_be_undone(char **words)
+{
+    return g_strv_contains((const char *const[]){"distribute", "fuse", "swap", "interchange", NULL},
+                           words[0]);
+}
+
+/* A cyclic segment can do and undo the same thing several times. People read plans, so such pairs go. */
+static const Region *without_detours(Version *part, const Version *version)
+{
+    const GPtrArray *steps = version->region->steps;
+    guint known = part->region->steps->len;
+
+    for (guint first = known; first + 1 < steps->len; first++) {
+        Version *shorter =
+            may_be_undone(steps->pdata[first]) && may_be_undone(steps->pdata[first + 1]) ? part : NULL;
+        each (char *, words, shorter ? steps : NULL) {
+            g_autofree char *step = g_strjoinv(" ", words);
+            if (words_index >= known && words_index != first && words_index != first + 1)
+                shorter = version_apply(shorter, "%s", step);
+        }
+        if (shorter && version_cost(shorter) <= version->cost)
+            return without_detours(part, shorter);
+    }
+    return version->region;
+}
+
 static int cheapest_first(const void *first, const void *second)
 {
     double one = (*(Version *const *)first)->cost, other = (*(Version *const *)second)->cost;
@@ -88,12 +114,12 @@ static void add_part(Metaloop *metaloop, int first, int last, const double *save
         double ratio = version->cost / written, hope = DOUBT * left - share * ratio;
         bool is_default =
             planned && version->cost < planned->cost * ALIKE && version->cost * ALIKE > planned->cost;
-        if (is_default || ratio > LEAST_GAIN || hope <= 0 || version->cost < latest * ALIKE ||
-            rank == MOST_OF_PART)
+        if ((first < last && !version->region->schedule) || is_default || ratio > LEAST_GAIN || hope <= 0 ||
+            version->cost < latest * ALIKE || rank == MOST_OF_PART)
             continue;
         latest = version->cost;
-        g_ptr_array_add(finalists,
-                        arena_copy(&((Finalist){name, version->region, NULL, ratio, hope / ++rank})));
+        Finalist finalist = {name, without_detours(part, version), NULL, ratio, hope / ++rank};
+        g_ptr_array_add(finalists, arena_copy(&finalist));
     }
 }
 

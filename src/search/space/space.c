@@ -63,7 +63,7 @@ static double guess_length(const Finder *finder, const Site *site, const Region 
 
 static bool continues(const Metaloop *metaloop, guint place)
 {
-    if (!metaloop || metaloop->count == METALOOP_MOST_LOOPS)
+    if (metaloop->count == METALOOP_MOST_LOOPS)
         return false;
     for (guint between = metaloop->places[metaloop->count - 1] + 1; between < place; between++)
         if (metaloop->passage->names->pdata[between] &&
@@ -81,7 +81,7 @@ static void add_site(Finder *finder, const Site *site, const Region *region)
     each (Passage, passage, finder->gatherable)
         home = home || !g_ptr_array_find(passage->statements, site->loop, &place) ? home : passage;
     Metaloop *metaloop = home ? g_hash_table_lookup(finder->open, home) : NULL;
-    if (!continues(metaloop, place)) {
+    if (!metaloop || !continues(metaloop, place)) {
         metaloop = arena_copy(&((Metaloop){space, .passage = home, .setting = {space->cores, INFINITY}}));
         g_hash_table_insert(finder->open, (void *)home, metaloop);
         g_ptr_array_add(space->metaloops, metaloop);
