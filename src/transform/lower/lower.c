@@ -1,6 +1,8 @@
 #include "ir/print.h"
 #include "transform/lower/lowering.h"
 
+enum { SHALLOW = 2 }; /* loops deep */
+
 Lowering *lowering_new(const Region *region)
 {
     Nest *nest = region->graph->nest;
@@ -142,9 +144,10 @@ static Node *fast_version(Lowering *lowering, Node *loops, Node *work)
                    lowering->after);
 }
 
-Lowered *lower_region(const Region *region, const char **reason)
+/* The tests, the fast version if they hold, and else `otherwise`. */
+static Node *choice(Lowering *lowering, Node *otherwise)
 {
-    Lowering *lowering = lowering_new(region);
+    const Region *region = lowering->region;
     Node *loops = region->pipeline   ? pipeline_lower(lowering)
                   : region->schedule ? scan_lower(lowering)
                                      : plain_lower(lowering);
@@ -169,9 +172,46 @@ Lowered *lower_region(const Region *region, const char **reason)
     Node *condition = guard_condition(lowering, guard_gains_alone(region) ? cycles : shared_cycles);
     if (region->is_forced && lowering->team)
         condition = polyhedra_both(ir_code(&type_int, "heddle_takes_forced_turn()"), condition);
-    Node *body =
-        ir_code(NULL, "%lif (%s%a) {\n%n%n}", lowering->declarations, PRINT_GUARD, condition, fast, unfused);
+    return ir_code(NULL, "%lif (%s%a) {\n%n%n} else {\n%n}\n%l", lowering->declarations, PRINT_GUARD,
+                   condition, fast, unfused, otherwise, lowering->releases);
+}
+
+/* Even a team of one takes longer to start than a small nest takes to run, but the vectors would still gain.
+ * So a shallow nest of unknown size gets a second version without threads; NULL if it needs none. */
+static Node *small_version(const Lowering *shared, Node *otherwise)
+{
+    Region *alone = arena_copy(shared->region);
+    const Nest *nest = shared->nest;
+    Marks marks = region_marks(alone, nest->root);
+    bool is_constant = true;
+
+    lower_guess_cycles(nest->root, nest, &is_constant);
+    if (alone->is_forced || !alone->kernels || !marks.lanes || is_constant || shared->is_unfused)
+        return NULL;
+    each (const Loop, loop, nest->loops)
+        if (loop->depth > SHALLOW)
+            return NULL;
+    marks.sharing = SHARING_NONE;
+    alone->kernels = NULL;
+    alone->marked = arena_list();
+    g_ptr_array_add(alone->marked, arena_copy(&((MarkedLoop){nest->root, marks})));
+    g_ptr_array_extend(alone->marked, shared->region->marked, NULL, NULL);
+
+    Lowering *lowering = lowering_new(alone);
+    lowering->namer = shared->namer;
+
+    Node *code = choice(lowering, otherwise);
+    return lowering->failure || lowering->is_unfused ? NULL : code;
+}
+
+Lowered *lower_region(const Region *region, const char **reason)
+{
+    Lowering *lowering = lowering_new(region);
+    Node *gap = ir_code(NULL, "%s", ""), *body = choice(lowering, gap);
+    Node *small = lowering->failure ? NULL : small_version(lowering, gap);
     GPtrArray *invariants = arena_list();
+
+    body = small ? ir_replace(body, gap, small) : body;
     guard_declare_invariants(lowering, body, invariants);
     each (Variable, twin, region->statics)
         if (ir_mentions(region->loop, twin))
@@ -187,8 +227,6 @@ Lowered *lower_region(const Region *region, const char **reason)
         lowering_fail(lowering, "the nest is too complex to analyze in time");
     if ((*reason = lowering->failure))
         return NULL;
-    Node *code =
-        ir_code(NULL, "{\n%l%lif (%s%a) {\n%n%n} else {\n%n}\n%l}\n", invariants, lowering->declarations,
-                PRINT_GUARD, condition, fast, unfused, region->original, lowering->releases);
-    return arena_copy(&((Lowered){code, lowering->checks, lowering->team != NULL}));
+    return arena_copy(
+        &((Lowered){ir_replace(tested, gap, region->original), lowering->checks, lowering->team != NULL}));
 }
