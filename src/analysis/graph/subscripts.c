@@ -68,6 +68,34 @@ static GPtrArray *candidate_strides(const GPtrArray *splits)
     return candidates;
 }
 
+/* No counter shows the rows of a[0][i] and a[1][i], but the declaration does. `bytes` are those of one step
+ * of what is still to be split. Only a stride that would tell some references apart is worth its test. */
+static GPtrArray *declared_strides(const GPtrArray *splits, long bytes)
+{
+    GPtrArray *candidates = arena_list();
+    long low = G_MAXLONG, high = G_MINLONG;
+
+    each (Split, split, splits)
+        if (split->rest) {
+            low = MIN(low, polynomial_constant_term(split->rest));
+            high = MAX(high, polynomial_constant_term(split->rest));
+        }
+    each (Split, split, bytes && low < high ? splits : NULL)
+        for (const Node *node = split->reference->access->site;
+             split->rest && !polynomial_is_invariant(split->rest) && node && node->count;
+             node = node->child[0]) {
+            long size = node->type && node->type->kind == TYPE_ARRAY && !type_has_variable_size(node->type)
+                            ? node->type->size
+                            : 0;
+
+            if (size % bytes == 0 && size / bytes >= SMALLEST_ROW &&
+                (double)high - (double)low >= (double)(size / bytes) / 2)
+                add_candidate(candidates, polynomial_constant(size / bytes));
+        }
+    g_ptr_array_sort(candidates, by_size);
+    return candidates;
+}
+
 /* The value where every counter is at its first, if that is a constant; else the constant term. */
 static long first_value(const Polynomial *value, const Loop *loop)
 {
@@ -273,7 +301,7 @@ static bool split_at(Graph *graph, Array *array, GPtrArray *splits, const Polyno
 }
 
 /* In units of the largest size that divides all addresses. */
-static GPtrArray *start_splits(const Array *array)
+static GPtrArray *start_splits(const Array *array, long *bytes)
 {
     GPtrArray *splits = arena_list();
     long unit = 0;
@@ -290,6 +318,7 @@ static GPtrArray *start_splits(const Array *array)
             splits, arena_copy(&((Split){reference,
                                          .rest = is_linear(address) && reference->width ? address : NULL})));
     }
+    *bytes = MAX(unit, 1);
     return splits;
 }
 
@@ -376,13 +405,19 @@ void subscripts_recover(Graph *graph, Array *array)
     BaseKind kind = array->base->kind;
 
     if (array->is_written && kind != BASE_UNKNOWN && kind != BASE_SCALAR && kind != BASE_WORLD) {
-        GPtrArray *splits = start_splits(array);
+        long bytes = 0, length = 0;
+        GPtrArray *splits = start_splits(array, &bytes);
         for (bool is_split = true; is_split && array->rank < MOST_RANK;) {
             GPtrArray *candidates = candidate_strides(splits);
+            g_ptr_array_extend(candidates, declared_strides(splits, bytes), NULL, NULL);
             is_split = false;
             each (Polynomial, stride, candidates)
-                if ((is_split = split_at(graph, array, splits, stride)))
+                if ((is_split = split_at(graph, array, splits, stride))) {
+                    if (!polynomial_is_constant(stride, &length) ||
+                        __builtin_mul_overflow(bytes, length, &bytes))
+                        bytes = 0;
                     break;
+                }
         }
         each (Split, split, splits) {
             split->reference->subscripts[array->rank] = split->rest;
