@@ -289,7 +289,7 @@ static bool has_wide_measure(const Footprint *footprint)
 /* Following contents costs time, and asking that longs fit an int costs the largest calls: both come last. */
 const Footprint *footprint_of(const Program *program, const Function *function)
 {
-    Prover prover = {.visitor = {program, function}};
+    Prover prover = {.visitor = {program, function, .follows_contents = false}};
 
     prove(&prover, LARGEST_MEASURE);
     bool has_scan = prover.visitor.has_scan, has_long = has_wide_measure(&prover.footprint);

@@ -52,7 +52,7 @@ static Change change_of(const Cover *cover, const Path *path, int index)
     if (!old.number && !new.number)
         return old.token.number == new.token.number &&old.token.field == new.token.field ? SLOT_SAME
                                                                                          : SLOT_UNKNOWN;
-    if (linear_equal(old.number, new.number) && old.number->width <= cover->origin->symbols)
+    if (old.number && linear_equal(old.number, new.number) && old.number->width <= cover->origin->symbols)
         return SLOT_SAME;
     return number_of(was) && number_of(now) ? SLOT_MOVES : old.base ? SLOT_IN_OBJECT : SLOT_UNKNOWN;
 }

@@ -1,11 +1,11 @@
 """Random recursion over ranges, often off by one, behaves as before with its calls in any order.
 
-HEDDLE_SWEEP=N tries N programs instead of one."""
-import os
+FUZZ_SEEDS=100:200 runs a longer sweep."""
 import random
 
 import pytest
-from harness import compare, explain
+from generators.program import seeds
+from harness import RELEASE, compare, explain
 
 FUNCTIONS = 30
 
@@ -110,7 +110,7 @@ int main(void)
 """
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HEDDLE_SWEEP", "1"))))
+@pytest.mark.parametrize("seed", seeds(range(1)))
 def test_random_recursion(seed, tmp_path):
     source, plan = tmp_path / "random.c", tmp_path / "heddle.plan"
     source.write_text(program(seed))
@@ -118,4 +118,4 @@ def test_random_recursion(seed, tmp_path):
         f"region random.c {loop['name']}\n    tasks\n" for loop in explain(source, "-O1")["loops"]
         if loop["name"].endswith("/recursion") and loop["steps"]))
     assert FUNCTIONS / 4 < plan.read_text().count("tasks") < FUNCTIONS
-    assert compare(source, tmp_path, flags=("-O1",), plan=plan).forced
+    assert compare(source, tmp_path, flags=("-O1",), plan=plan, program=RELEASE).forced
