@@ -5,7 +5,7 @@ runtime_parts = files('base.h', 'macros.h', 'system.h', 'waiting.h', 'account.h'
 runtime_parts += files('premises.h',
   'pipes.h', 'stages.h', 'streams.h', 'tasks.h', 'recursion.h', 'zones.h')
 
-runtime_parts += files('timers.h', 'shadow.h', 'watch_tables.h', 'watch.h')
+runtime_parts += files('timers.h', 'shadow.h', 'watch_tables.h', 'watch_rules.h', 'watch.h')
 
 runtime_text = custom_target(input: runtime_parts, output: 'parts.inc',
   command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'])

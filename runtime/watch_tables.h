@@ -66,10 +66,12 @@ typedef struct heddle_watch_loop {
     struct heddle_watch_loop *heddle_next;
 } heddle_watch_loop;
 
-typedef struct {
+typedef struct heddle_watch_site {
     unsigned long heddle_idle;               /* the bits of the loops that are known to have no use for it */
     struct heddle_watch_use *heddle_uses[3]; /* for a read, a write, and a call */
     unsigned long heddle_version, heddle_number, heddle_reached, heddle_missed;
+    unsigned long heddle_streak, heddle_length, heddle_grain; /* its latest reads */
+    struct heddle_watch_site *heddle_next;                    /* that has a streak */
     const void *heddle_known_callee;
 } heddle_watch_site;
 
@@ -102,6 +104,7 @@ typedef struct {
     unsigned long heddle_version; /* grows when sites must work out their uses again */
     unsigned long heddle_site_count, heddle_loop_count;
     int heddle_track_count, heddle_has_ended, heddle_has_scratch;
+    heddle_watch_site *heddle_streaks;
     heddle_watch_entry *heddle_files;
     heddle_watch_loop *heddle_loops;
     heddle_watch_track *heddle_tracks[HEDDLE_SHADOW_TRACKS];

@@ -91,7 +91,11 @@ static int script[64][4];
 static void play(char *a, const char *b, int n)
 {
     for (int i = 0; i < n; i++) {
-        memcpy(seen, b + script[i][0], script[i][1]);
+        if (script[i][0] % 3)
+            memcpy(seen, b + script[i][0], script[i][1]);
+        else
+            for (int k = 0; k < script[i][1]; k++)
+                seen[k] = b[script[i][0] + k];
         memset(a + script[i][2], i, script[i][3]);
     }
 }

@@ -39,6 +39,8 @@ bool probes_can_watch(const Unit *unit, const Function *function, const Node *lo
 /* Of Insertion. `loops` is C text that defines the array heddle_watch_loops. */
 GPtrArray *probes_insert(Probes *probes, const char *loops);
 
+unsigned probes_library_effects(const Node *call); /* EffectFlags, as far as the call itself tells */
+
 /* The rest is shared by probes.c and probes_calls.c. */
 
 bool probes_wants(Probes *probes, const Node *node, int argument);

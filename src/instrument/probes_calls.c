@@ -263,7 +263,7 @@ static void add_effect(Probes *probes, const Node *call, unsigned flags)
                        : flags & EFFECT_THREAD  ? "is called and depends on its thread"
                                                 : NULL;
 
-    if (verb && probes->sees_all)
+    if (verb && (probes->sees_all || probes_wants(probes, call, -1)))
         precede(probes, call,
                 arena_printf("heddle_watch_effect(%d, \"%s\")", probes_add_note(probes, call, NULL), verb));
 }
@@ -335,11 +335,19 @@ static void add_duration(Probes *probes, const Node *call)
     probes_follow(probes, call, probes_name(probes), start, end);
 }
 
+unsigned probes_library_effects(const Node *call)
+{
+    const Function *callee = call->child[0]->function;
+    const LibraryCall *library = callee ? library_call(callee, call) : NULL;
+
+    return library ? library->flags : callee && callee->is_noreturn ? EFFECT_LEAVES : 0;
+}
+
 void probes_add_call(Probes *probes, const Node *call)
 {
     const Function *callee = call->child[0]->function;
     const LibraryCall *library = callee ? library_call(callee, call) : NULL;
-    unsigned flags = library ? library->flags : callee && callee->is_noreturn ? EFFECT_LEAVES : 0;
+    unsigned flags = probes_library_effects(call);
 
     if (library)
         add_library(probes, call, library);

@@ -112,6 +112,16 @@ static void add_pair(Table *table, AssumptionKind kind, const char *first, const
         forbid(table, reads(table, first), writes(table, other), when);
 }
 
+/* A call such as printf() breaks the promise by happening, so no memory need be watched for it. */
+static bool is_never_quiet(const Table *table, const char *object)
+{
+    each (const Contact, contact, table->contacts->all)
+        if (contact->object == object && contact_is_call(contact) &&
+            !(probes_library_effects(contact->node) & (EFFECT_ORDERED | EFFECT_LEAVES | EFFECT_THREAD)))
+            return false;
+    return true;
+}
+
 static void add_rules(Table *table, const Assumption *assumption)
 {
     const char *first = assumption->objects->pdata[0];
@@ -125,12 +135,14 @@ static void add_rules(Table *table, const Assumption *assumption)
     each (const char, object, assumption->objects) {
         if (assumption->kind == ASSUME_QUIET) {
             add_rule(table, writes(table, object), writes(table, object), "QUIET");
-            add_pair(table, ASSUME_QUIET, object, NULL);
+            if (!is_never_quiet(table, object))
+                add_pair(table, ASSUME_QUIET, object, NULL);
+            table->probes->sees_all |= !is_never_quiet(table, object);
         } else if (object_index && assumption->kind != ASSUME_SCRATCH) {
             add_pair(table, assumption->kind, first, object);
         }
     }
-    table->probes->sees_all |= assumption->kind == ASSUME_SCRATCH || assumption->kind == ASSUME_QUIET;
+    table->probes->sees_all |= assumption->kind == ASSUME_SCRATCH;
 }
 
 /* NULL if the loop no longer has one of its objects. */
