@@ -115,7 +115,8 @@ HEDDLE_CALLED void heddle_watch_range(int heddle_index, int heddle_touch, const 
         return;
     if (heddle_touch == HEDDLE_WATCH_WRITE)
         heddle_watch_end_streaks();
-    heddle_watch_pieces(heddle_watch_at(heddle_index), heddle_touch, (unsigned long)heddle_start, heddle_bytes);
+    heddle_watch_pieces(heddle_watch_at(heddle_index), heddle_touch, (unsigned long)heddle_start,
+                        heddle_bytes);
 }
 
 /* For 1, 2, 4 or 8 bytes. */
@@ -124,19 +125,25 @@ HEDDLE_WRAPPER void heddle_watch_touch(int heddle_index, int heddle_touch, const
 {
     heddle_watch_site *heddle_site = heddle_watch_at(heddle_index);
     unsigned long heddle_address = (unsigned long)heddle_start;
+    unsigned long heddle_ahead = heddle_address - heddle_site->heddle_streak;
 
+    if (!heddle_watch_is_first_thread)
+        return;
+    if (heddle_touch == HEDDLE_WATCH_READ && heddle_ahead <= heddle_site->heddle_length &&
+        heddle_address % heddle_bytes == 0) {
+        if (heddle_ahead == heddle_site->heddle_length)
+            heddle_site->heddle_length = heddle_ahead + heddle_bytes;
+        return;
+    }
     if (!(heddle_watch_wants(heddle_site) |
-          (unsigned long)heddle_watch.heddle_holds_scratch[heddle_shadow_index(heddle_address)]) ||
-        !heddle_watch_is_first_thread)
+          (unsigned long)heddle_watch.heddle_holds_scratch[heddle_shadow_index(heddle_address)]))
         return;
     if (__builtin_expect(heddle_address % heddle_bytes != 0, 0))
         heddle_watch_range(heddle_index, heddle_touch, heddle_start, heddle_bytes);
     else if (heddle_touch == HEDDLE_WATCH_WRITE)
         heddle_watch_write(heddle_site, heddle_address, (unsigned long)__builtin_ctzl(heddle_bytes));
-    else if (heddle_address - heddle_site->heddle_streak > heddle_site->heddle_length)
+    else
         heddle_watch_read(heddle_site, heddle_address, (unsigned long)__builtin_ctzl(heddle_bytes));
-    else if (heddle_address - heddle_site->heddle_streak == heddle_site->heddle_length)
-        heddle_site->heddle_length += heddle_bytes;
 }
 
 /* Whether a library call's extents are worth measuring. */

@@ -15,8 +15,7 @@ SOURCE = (TESTS / "samples/risky/lists.c").read_text()
 OUTSIDE = {
     "pure": "double outside(int i) { return i; }",
     "ordered": "static int calls; double outside(int i) { return i * calls++; }",
-    "racy": "#include <string.h>\nchar buffer[64]; volatile int size = 64;\n"
-            "double outside(int i) { memset(buffer, 1, size); return i; }"}
+    "racy": "int latest; double outside(int i) { latest = i; return i; }"}
 
 
 @pytest.fixture
@@ -48,7 +47,7 @@ def questions():
 
 
 def test_from_proposal_to_withdrawal(lists):
-    assert "converged" in tune("--risky-generations", 1000, "--risky-mutation", 5)
+    assert "converged" in tune("--risky-generations", 1000, "--risky-population", 4)
     assert not any("gather/i\n    assume" in plan for plan in risky_trials())
     assert any("schedule=" in plan for plan in risky_trials())
     assert len(questions()) == 2 and all("spread/i" in line and "waiting" in line for line in questions())
@@ -85,10 +84,9 @@ def test_a_rejected_assumption_is_not_tried_again(lists):
 @pytest.mark.parametrize("callee, verdict", [
     ("pure", None), ("ordered", "not proposed: in another order"), ("racy", "ThreadSanitizer finds a data race")])
 def test_luck_is_not_enough(lists, callee, verdict):
-    """The profile cannot see into an object file, and on one thread every trial is right."""
-    write({"outside.c": OUTSIDE[callee]})
-    must(GCC, "-O1", "-c", "outside.c")
-    said = tune_briefly(flags=["-DOUTSIDE", Path("outside.o").absolute()], env={"OMP_NUM_THREADS": "1"})
+    """The profile cannot see into a preprocessed file, and on one thread every trial is right."""
+    write({"outside.i": OUTSIDE[callee]})
+    said = tune_briefly(flags=["-DOUTSIDE", Path("outside.i").absolute()], env={"OMP_NUM_THREADS": "1"})
     if verdict:
         assert verdict in said and not questions()
     else:

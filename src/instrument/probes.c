@@ -136,7 +136,8 @@ static void follow_address(Probes *probes, const Node *lvalue, const char *name,
 
 static const char *touch_code(int site, Touch touch, const char *address, long size)
 {
-    const char *call = size > type_long.size || size & (size - 1) ? "heddle_watch_range" : "heddle_watch_touch";
+    const char *call =
+        size > type_long.size || size & (size - 1) ? "heddle_watch_range" : "heddle_watch_touch";
     const char *code = "";
 
     if (touch & TOUCH_READ)
