@@ -52,27 +52,27 @@ HEDDLE_CALLED void heddle_watch_pieces(heddle_watch_site *heddle_site, int heddl
     }
 }
 
-/* A streak is what one site reads in a row. Reads do not affect each other, so all but its first can wait
- * until something else happens, and a repeated one can be skipped. */
+/* A streak is what one site reads in a row. Reads do not affect each other, so they can wait until something
+ * else happens, and a repeated one can be skipped. */
 HEDDLE_CALLED void heddle_watch_settle(heddle_watch_site *heddle_site)
 {
-    unsigned long heddle_grain = heddle_site->heddle_grain;
-    unsigned long heddle_address = heddle_site->heddle_streak + (1UL << heddle_grain);
-    unsigned long heddle_bytes = heddle_site->heddle_length - (1UL << heddle_grain);
+    unsigned long heddle_address = heddle_site->heddle_streak, heddle_bytes = heddle_site->heddle_length;
+    unsigned long heddle_grain = heddle_site->heddle_grain, heddle_count = heddle_bytes >> heddle_grain;
 
-    if (heddle_shadow_piece(heddle_address, heddle_bytes) < heddle_bytes ||
-        !heddle_watch_hurry(heddle_site, HEDDLE_WATCH_READ, heddle_address, heddle_bytes >> heddle_grain,
-                            heddle_grain))
+    if (heddle_count == 1
+            ? !heddle_watch_hurry(heddle_site, HEDDLE_WATCH_READ, heddle_address, 1, heddle_grain)
+            : heddle_shadow_piece(heddle_address, heddle_bytes) < heddle_bytes ||
+                  !heddle_watch_hurry(heddle_site, HEDDLE_WATCH_READ, heddle_address, heddle_count,
+                                      heddle_grain))
         heddle_watch_pieces(heddle_site, HEDDLE_WATCH_READ, heddle_address, heddle_bytes);
 }
 
-HEDDLE_WRAPPER void heddle_watch_end_streaks(void)
+HEDDLE_INLINE void heddle_watch_end_streaks(void)
 {
     heddle_watch_site *heddle_site = heddle_watch.heddle_streaks;
 
     for (heddle_watch.heddle_streaks = 0; heddle_site; heddle_site = heddle_site->heddle_next) {
-        if (heddle_site->heddle_length >> heddle_site->heddle_grain > 1)
-            heddle_watch_settle(heddle_site);
+        heddle_watch_settle(heddle_site);
         heddle_site->heddle_streak = heddle_site->heddle_length = 0;
     }
 }
@@ -90,13 +90,13 @@ HEDDLE_CALLED void heddle_watch_read(heddle_watch_site *heddle_site, unsigned lo
         heddle_site->heddle_next = heddle_watch.heddle_streaks;
         heddle_watch.heddle_streaks = heddle_site;
         heddle_site->heddle_grain = heddle_grain;
-    } else if (heddle_site->heddle_length >> heddle_grain > 1) {
+    } else {
         heddle_watch_settle(heddle_site);
     }
     heddle_site->heddle_streak = heddle_address;
     heddle_site->heddle_length = 1UL << heddle_grain;
-    if (!heddle_watch_hurry(heddle_site, HEDDLE_WATCH_READ, heddle_address, 1, heddle_grain))
-        heddle_watch_piece(heddle_site, HEDDLE_WATCH_READ, heddle_address, 1UL << heddle_grain);
+    if (!heddle_watch.heddle_running) /* No next iteration would end it. */
+        heddle_watch_end_streaks();
 }
 
 HEDDLE_CALLED void heddle_watch_write(heddle_watch_site *heddle_site, unsigned long heddle_address,
@@ -205,6 +205,7 @@ HEDDLE_CALLED void heddle_watch_effect(int heddle_index, const char *heddle_verb
 
     if (!heddle_watch.heddle_running || !heddle_watch_is_first_thread)
         return;
+    heddle_watch_end_streaks();
     for (; heddle_loop; heddle_loop = heddle_loop->heddle_next)
         heddle_watch_each (heddle_rule, heddle_loop, heddle_rules) {
             if (!heddle_loop->heddle_is_running)
