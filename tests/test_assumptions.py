@@ -9,6 +9,7 @@ from risks import KINDS, MESH, ask, bare, candidates, fingerprint, mesh_plan
 # For each loop: the kinds that are true of it, and the first technique with all that it needs.
 UNLOCKED = {
     "apart/i": ("apart", "pipeline", ["apart basket[][] item->partner[]"]),
+    "tasks/i": ("apart", "tasks", ["apart basket[][] age:item[]"]),
     "independent/i": ("independent", "doall", ["independent table table"]),
     "read_first/i": ("read-first", "pipeline", ["read-first values[] values[]"]),
     "scratch/i": ("scratch", "doall", ["scratch buffer"]),

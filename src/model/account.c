@@ -300,7 +300,7 @@ const char *account_action(const Region *region, const Lowered *lowered)
                    {"split", "split"},          {"skew", "skewed"},
                    {"tile", "tiled"},           {"jam", "blocked for registers"},
                    {"vectorize", "vectorized"}, {"simd", "vectorized"},
-                   {"pipeline", "pipelined"}};
+                   {"pipeline", "pipelined"},   {"tasks", "as tasks"}};
     g_autoptr(GString) action = g_string_new(lowered->is_threaded ? "parallel" : "on one thread");
 
     for (size_t index = 0; index < G_N_ELEMENTS(phrases); index++)

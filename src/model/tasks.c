@@ -9,7 +9,6 @@
 #include "transform/steps/step.h"
 
 static const double LEAST_OVERLAP = 300000; /* cycles, as in runtime/tasks.h */
-static const double UNKNOWN_SCALE = 1e4;    /* a guess that rests on unknown counts may be far too low */
 
 typedef enum { HOLDS_LOOP = 1, HOLDS_THREADS = 2 } Holdings;
 
@@ -59,8 +58,6 @@ static bool is_replaced(const Node *node, const void *replaced)
 /* Why the statement cannot be in a run, or cannot follow `previous` there. */
 static const char *refuse_statement(const Finder *finder, const Node *statement, const Node *previous)
 {
-    const char *text = finder->program->unit->text;
-
     if (ir_find(statement, is_replaced, finder->replaced) ||
         (!finder->is_gathering && holdings_of(finder, statement) & HOLDS_THREADS))
         return "a statement holds a region, or code that is turned off";
@@ -69,9 +66,9 @@ static const char *refuse_statement(const Finder *finder, const Node *statement,
     const char *reason = tasks_refuse_statement(finder->program, statement);
     if (reason || !previous)
         return reason;
-    bool is_adjacent = previous->span.end <= statement->span.begin &&
-                       !memchr(text + previous->span.end, '#', statement->span.begin - previous->span.end);
-    return is_adjacent ? NULL : "a directive stands between the statements";
+    return tasks_are_adjacent(finder->program->unit, previous, statement)
+               ? NULL
+               : "a directive stands between the statements";
 }
 
 static GPtrArray *slice(const Node *block, int first, int end)
@@ -92,11 +89,8 @@ Reading tasks_read(const Program *program, const Function *function, const GPtrA
 
     reading.region->original = tasks_span(statements);
     reading.run = tasks_read_run(reading.region->graph, statements, &reading.reason);
-    each (Loop, loop, reading.run ? reading.run->loops : NULL) {
-        bool is_constant = true;
-        double cycles = lower_guess_cycles(loop, reading.region->graph->nest, &is_constant);
-        reading.run->cycles[loop_index] = is_constant ? cycles : cycles * UNKNOWN_SCALE;
-    }
+    each (Loop, loop, reading.run ? reading.run->loops : NULL)
+        reading.run->cycles[loop_index] = lower_guess_task(loop, reading.region->graph->nest);
     return reading;
 }
 
@@ -308,6 +302,8 @@ static const char *apply_plan(Finder finder, const Node *block, int first, const
     finder.is_gathering = g_str_equal(call.words[0], "gather");
     if (!finder.is_gathering && (planned->steps->len > 1 || !g_str_equal(call.words[0], "tasks")))
         return "a run of statements takes the one step `tasks`, or starts with `gather`";
+    if (step_option(&call, "first"))
+        return "`first` is for a run in the body of a loop's region";
     if (count > TASKS_MOST_STATEMENTS || first + count > block->count)
         return "the run cannot have that many statements";
     for (int index = first; index < first + count; index++) {
@@ -376,8 +372,10 @@ static void visit_unit(Finder finder, const GPtrArray *accounts, void (*take)(co
     finder.holdings = arena_table();
     finder.names = arena_table();
     each (Account, account, accounts)
-        if (account->replacement)
+        if (account->replacement) {
             g_hash_table_insert(finder.replaced, (void *)account->original, account);
+            g_hash_table_insert(finder.replaced, (void *)account->loop, account);
+        }
     each (Function, function, loops_functions(finder.program->unit)) {
         if (function->is_off || function->is_irregular)
             continue;

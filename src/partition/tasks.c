@@ -57,6 +57,12 @@ const char *tasks_refuse_statement(const Program *program, const Node *statement
     return ir_find(statement, binds, program) ? "a statement has effects that keep their order" : NULL;
 }
 
+bool tasks_are_adjacent(const Unit *unit, const Node *previous, const Node *statement)
+{
+    return previous->span.end <= statement->span.begin &&
+           !memchr(unit->text + previous->span.end, '#', statement->span.begin - previous->span.end);
+}
+
 static Node *once(Namer *namer, Node *body)
 {
     return ir_counted_loop(namer_variable(namer, "once", &type_long), ir_long(0), ir_long(1), body);

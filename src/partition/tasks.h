@@ -15,7 +15,7 @@ typedef struct {
     double cycles;         /* a guess */
 } Task;
 
-typedef struct {
+typedef struct Run {
     const GPtrArray *statements;
     GPtrArray *loops;
     GPtrArray *declared; /* of Variable: those that stay in scope after the run */
@@ -30,7 +30,9 @@ typedef struct {
 /* Why a statement cannot be part of any task, as far as its own text tells; NULL if it may. */
 const char *tasks_refuse_statement(const Program *program, const Node *statement);
 
-bool tasks_can_assign(const Type *type); /* a value of it can pass through a new variable */
+bool tasks_are_adjacent(const Unit *unit, const Node *previous,
+                        const Node *statement); /* no directive between */
+bool tasks_can_assign(const Type *type);        /* a value of it can pass through a new variable */
 
 /* The loop whose graph describes these consecutive statements of one block. */
 Node *tasks_as_loop(const Unit *unit, const GPtrArray *statements);

@@ -1,10 +1,12 @@
 /* The techniques that a set of assumptions allows, each with the weakest subset that still allows it. */
 #include "analysis/assumptions/trust.h"
+#include "ir/walk.h"
 #include "model/planner.h"
 #include "partition/pipeline.h"
+#include "partition/tasks.h"
 #include "search/candidates.h"
 
-enum { MANY_THREADS = 8 };
+enum { MANY_THREADS = 8, MOST_RUNS = 24 };
 static const double CLEARLY = 1.1, NEARLY = 0.98;
 
 typedef struct {
@@ -23,7 +25,18 @@ static const Region *open_loop(const Locksmith *locksmith, const GPtrArray *assu
     return region_new(program, locksmith->site->function, locksmith->site->loop, false);
 }
 
-/* 0 if the steps are refused; for a pipeline, a guess at its speed-up. */
+/* The guesses for whole statements are too rough to compare, so the tasks with a loop or a call count alike.
+ */
+static double overlap_of(const Run *run)
+{
+    int heavy = 0;
+
+    each (Task, task, tasks_divide(run, 0, (int)run->statements->len))
+        heavy += ir_find(ir_block(task->statements), loops_is_work, NULL) != NULL;
+    return heavy;
+}
+
+/* 0 if the steps are refused; for a pipeline or tasks, a guess at its speed-up. */
 static double merit_of(const Locksmith *locksmith, const GPtrArray *assumptions, const GPtrArray *steps)
 {
     const Region *region = open_loop(locksmith, assumptions);
@@ -34,6 +47,8 @@ static double merit_of(const Locksmith *locksmith, const GPtrArray *assumptions,
             region = region_apply(region, words, &reason);
     if (reason || !lower_region(region, &reason))
         return 0;
+    if (region->run)
+        return overlap_of(region->run);
     return region->pipeline ? region->pipeline->weight / stages_time(&region->pipeline->stages, MANY_THREADS)
                             : MANY_THREADS;
 }
@@ -61,8 +76,11 @@ static guint cut_down(const Locksmith *locksmith, Unlocked *unlocked, double lea
 /* The boldest promises go first. */
 static int by_boldness(const void *first, const void *second)
 {
-    static const int rank[ASSUMPTION_KINDS] = {
-        [ASSUME_APART] = 0, [ASSUME_SCRATCH] = 1, [ASSUME_INDEPENDENT] = 2, [ASSUME_QUIET] = 3, [ASSUME_READ_FIRST] = 4};
+    static const int rank[ASSUMPTION_KINDS] = {[ASSUME_APART] = 0,
+                                               [ASSUME_SCRATCH] = 1,
+                                               [ASSUME_INDEPENDENT] = 2,
+                                               [ASSUME_QUIET] = 3,
+                                               [ASSUME_READ_FIRST] = 4};
 
     return rank[(*(Assumption *const *)first)->kind] - rank[(*(Assumption *const *)second)->kind];
 }
@@ -104,6 +122,34 @@ static GPtrArray *steps_of(bool inlines, const char *last)
     return steps;
 }
 
+/* Of the runs in the loop's body that start and end with work, the shortest that overlaps most. */
+static void consider_tasks(const Locksmith *locksmith, const Region *open, const GPtrArray *assumptions)
+{
+    const Node *body = locksmith->site->loop->child[LOOP_BODY];
+    const char *best = NULL;
+    double most = 1;
+    int tries = 0;
+
+    for (int count = 2; body->kind == NODE_BLOCK && count <= MIN(body->count, TASKS_MOST_STATEMENTS); count++)
+        for (int first = 0; first + count <= body->count && tries < MOST_RUNS; first++) {
+            const char *step = arena_printf("tasks first=%d statements=%d", first + 1, count);
+            const Region *region = open;
+
+            if (!ir_find(body->child[first], loops_is_work, NULL) ||
+                !ir_find(body->child[first + count - 1], loops_is_work, NULL) ||
+                g_get_monotonic_time() > locksmith->deadline)
+                continue;
+            tries++;
+            polyhedra_start();
+            if (planner_try(&region, "%s", step) && overlap_of(region->run) > most * CLEARLY) {
+                most = overlap_of(region->run);
+                best = step;
+            }
+        }
+    if (best)
+        consider(locksmith, "tasks", assumptions, steps_of(false, best));
+}
+
 static const char *technique_of(const Region *region)
 {
     each (char *, words, region->steps)
@@ -129,5 +175,6 @@ GPtrArray *candidates_unlock(const Program *program, const Site *site, const GPt
         return locksmith.unlocked;
     consider(&locksmith, "pipeline", assumptions, steps_of(false, "pipeline"));
     consider(&locksmith, "pipeline", assumptions, steps_of(true, "pipeline"));
+    consider_tasks(&locksmith, open, assumptions);
     return locksmith.unlocked;
 }

@@ -119,8 +119,8 @@ static const char *enter_phase(Region *region, Phase phase)
 {
     bool is_ordered = region->schedule || region->marked->len;
 
-    if (region->pipeline)
-        return "no step can follow `pipeline`";
+    if (region->pipeline || region->run)
+        return arena_printf("no step can follow `%s`", region->run ? "tasks" : "pipeline");
     if (phase == PHASE_SOURCE && (is_ordered || region->expansions->len || region->minima->len))
         return "it must come before the steps that reorder or mark loops";
     if (phase == PHASE_ORDER && !region->schedule)

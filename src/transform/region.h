@@ -40,6 +40,7 @@ typedef struct {
     GPtrArray *minima; /* the run-time test of the nest's size */
 
     struct Pipeline *pipeline; /* if its root runs as one; that is its last step */
+    const struct Run *run; /* likewise, if a part of its body runs as tasks; `original` is then that part */
 } Region;
 
 /* Check `graph->failure` before applying steps. */

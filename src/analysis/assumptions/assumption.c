@@ -96,8 +96,9 @@ static const char *list_objects(const Assumption *assumption, const GPtrArray *e
                               : index + 1 < end                   ? ", "
                               : assumption_has_others(assumption) ? " or "
                                                                   : " and ");
-        g_string_append_printf(text, "`%s`", name);
-        if (colon)
+        bool is_again = index && object == assumption->objects->pdata[0];
+        g_string_append_printf(text, is_again ? "it" : "`%s`", name);
+        if (colon && !is_again)
             g_string_append_printf(text, " in %.*s", (int)(colon - object), object);
         if (!is_call && !g_str_equal(example, name))
             g_string_append_printf(text, " (as in `%s`)", example);

@@ -1,5 +1,6 @@
 #include "ir/print.h"
 #include "transform/lower/lowering.h"
+#include "transform/lower/tasks.h"
 
 enum { SHALLOW = 2 }; /* loops deep */
 
@@ -206,6 +207,9 @@ static Node *small_version(const Lowering *shared, Node *otherwise)
 
 Lowered *lower_region(const Region *region, const char **reason)
 {
+    if (region->run)
+        return lower_tasks(region, region->run, tasks_arrange(region->run, (int[TASKS_MOST_STATEMENTS]){0}), reason);
+
     Lowering *lowering = lowering_new(region);
     Node *gap = ir_code(NULL, "%s", ""), *body = choice(lowering, gap);
     Node *small = lowering->failure ? NULL : small_version(lowering, gap);

@@ -156,6 +156,15 @@ static Node *fast_version(Writer *writer, const GPtrArray *phases, Node *work)
     return ir_code(NULL, "%l", parts);
 }
 
+double lower_guess_task(const Loop *loop, const Nest *nest)
+{
+    static const double UNKNOWN_SCALE = 1e4; /* a guess that rests on unknown counts may be far too low */
+    bool is_constant = true;
+    double cycles = lower_guess_cycles(loop, nest, &is_constant);
+
+    return is_constant ? cycles : cycles * UNKNOWN_SCALE;
+}
+
 Lowered *lower_tasks(const Region *region, const Run *run, const GPtrArray *phases, const char **reason)
 {
     Lowering *lowering = lowering_new(region);

@@ -8,3 +8,6 @@
  * ends with the run's declarations, so it must not be put in braces. NULL, with the reason, on failure.
  * `phases` is from tasks_arrange(); one of them must have several tasks. */
 Lowered *lower_tasks(const Region *region, const Run *run, const GPtrArray *phases, const char **reason);
+
+double lower_guess_task(const Loop *loop,
+                        const Nest *nest); /* the cycles of a statement, by its loop in a Run */

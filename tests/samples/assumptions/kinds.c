@@ -127,6 +127,29 @@ static void quiet(int count)
     }
 }
 
+static void age(struct item *item, long amount)
+{
+    for (int hop = 0; hop < 5000; hop++, item = item->partner)
+        item->score = (item->score * 3 + amount) % 1000;
+}
+
+static void grow(struct item **basket, long amount)
+{
+    for (int hop = 0; hop < 5000; hop++)
+        basket[hop % COUNT]->score += basket[hop * 3 % COUNT]->score % 5 + amount;
+}
+
+static long tasks(struct item *items, struct item **basket, int count)
+{
+    long mix = 1;
+    for (int i = 0; i < count / 100; i++) {
+        age(items, mix);
+        grow(basket, mix);
+        mix = items->score + basket[0]->score % 7;
+    }
+    return mix;
+}
+
 static void proven(int count)
 {
     for (int i = 1; i < count; i++)
@@ -170,6 +193,7 @@ int main(int argc, char **argv)
     for (long size = apart(items, count, basket); size-- > 0;)
         table[size] = basket[size]->weight + size;
     show("apart");
+    printf("%ld\n", tasks(items + 1, basket, count));
     independent(count);
     twin(count);
     show("independent");
