@@ -5,6 +5,7 @@
 #include "driver/process.h"
 #include "driver/settings.h"
 #include "ir/arena.h"
+#include "trial/mirror.h"
 #include "trial/orders.h"
 
 #include <glib/gstdio.h>
@@ -132,7 +133,7 @@ static Job *prepare(Runner *runner, Entry *entry)
     workspace_folder(runner->workspace, arena_printf("%s/" ORDERS_OBJECTS, name));
     if (entry == runner->reference)
         workspace_folder(runner->workspace, arena_printf("%s/" ORDERS_REQUESTS, name));
-    entry->tree = subject->build ? workspace_place_for_copy(runner->workspace, name) : NULL;
+    entry->tree = subject->build ? mirror_place_for_copy(runner->workspace, name) : NULL;
     entry->program = subject->build ? NULL : arena_printf("%s/program", entry->folder);
     if (subject->build)
         build_copy(command, runner, entry);
@@ -154,15 +155,20 @@ static char **read_lines(const char *path)
     return arena_adopt(g_strsplit(text ? g_strchomp(text) : "", "\n", -1), (GDestroyNotify)g_strfreev);
 }
 
-/* The one executable that the build left. Those of its configuration's tests are gone, or in CMake's folders.
- */
+/* What a project's configuration tried is gone by now, or lies in the folders of CMake or Meson. */
+static bool is_of_configuration(const char *path)
+{
+    return !g_file_test(path, G_FILE_TEST_EXISTS) || strstr(path, "/CMakeFiles/") ||
+           strstr(path, "/meson-private/");
+}
+
+/* The one executable that the build left. */
 static const char *find_program(const Entry *entry)
 {
     const char *found = NULL;
 
     for (char **path = read_lines(arena_printf("%s/" ORDERS_LINKED, entry->folder)); *path; path++) {
-        if (!g_file_test(*path, G_FILE_TEST_IS_EXECUTABLE) || strstr(*path, "/CMakeFiles/") ||
-            strstr(*path, "/meson-private/"))
+        if (!g_file_test(*path, G_FILE_TEST_IS_EXECUTABLE) || is_of_configuration(*path))
             continue;
         if (found && !g_str_equal(found, *path))
             return NULL;
@@ -252,7 +258,6 @@ static int by_path(const void *first, const void *second)
     return strcmp((*(AnalysisRequest *const *)first)->path, (*(AnalysisRequest *const *)second)->path);
 }
 
-/* A source that is gone by now was a test of the project's configuration. */
 void build_read_requests(Runner *runner)
 {
     const char *folder = arena_printf("%s/" ORDERS_REQUESTS, runner->reference->folder);
@@ -261,8 +266,7 @@ void build_read_requests(Runner *runner)
     for (const char *name = NULL; names && (name = g_dir_read_name(names));) {
         AnalysisRequest *request = exchange_read_request(arena_printf("%s/%s", folder, name));
 
-        if (!request || !g_file_test(request->path, G_FILE_TEST_EXISTS) ||
-            strstr(request->path, "/CMakeFiles/") || strstr(request->path, "/meson-private/"))
+        if (!request || is_of_configuration(request->path) || is_of_configuration(request->folder))
             continue;
         g_autoptr(Arguments) flags = arguments_parse(request->flags, NULL);
         guint exact = 0;

@@ -32,6 +32,7 @@ struct Runner {
     const char *search;
     bool doubts_plans;
     int trials, faults;
+    GPtrArray *faulty; /* of PlanRegion: all that have given a wrong result */
 
     Entry *reference; /* the sequential program with contraction off */
     GPtrArray *runs;  /* of Job: its first run of each command */
@@ -55,7 +56,8 @@ void build_read_requests(Runner *runner);
 /* sample.c: runs each command once for each right entry, `width` at a time, and keeps the least times. */
 void sample_entries(Runner *runner, const GPtrArray *entries, int width);
 void sample_add_timers(GHashTable *timers, const char *report);
-bool sample_outputs_exist(const Runner *runner, GError **error); /* some command wrote each --output */
+bool sample_outputs_are_free(const Runner *runner, GError **error); /* none is a file of the user's */
+bool sample_outputs_exist(const Runner *runner, GError **error);    /* some command wrote each --output */
 
 /* journal.c */
 bool journal_open(Runner *runner, GError **error);

@@ -14,6 +14,7 @@
 
 enum { RESULT, FOLDER, INPUT, OUTPUT, ERRORS, SECONDS, MEMORY, BYTES, COMMAND, ENVIRONMENT };
 enum { GLANCE_NANOSECONDS = 50 * 1000 * 1000, START_BYTES = 4000 };
+static const double LONGEST_GLANCE = 0.5;
 
 static const char *result_path(const Job *job)
 {
@@ -146,13 +147,16 @@ static void become_job(char **words)
     _exit(PROCESS_NOT_STARTED);
 }
 
+/* A glance that takes long means that all was suspended, as a cluster may do. That is no hang. */
 static void await_end(Job *job, pid_t process, const sigset_t *signals, gint64 started)
 {
-    for (;;) {
+    for (double awake = 0;;) {
+        double before = job->seconds;
         int number = sigtimedwait(signals, NULL, &(struct timespec){0, GLANCE_NANOSECONDS}), status = 0;
         struct rusage usage;
 
         job->seconds = (double)(g_get_monotonic_time() - started) / G_TIME_SPAN_SECOND;
+        awake += MIN(job->seconds - before, LONGEST_GLANCE);
         if (number > 0 && number != SIGCHLD)
             return;
         if (wait4(process, &status, WNOHANG, &usage) == process) {
@@ -163,7 +167,7 @@ static void await_end(Job *job, pid_t process, const sigset_t *signals, gint64 s
         }
         long resident = over_children(getpid(), resident_bytes);
         job->memory = MAX(job->memory, resident);
-        if (job->seconds > job->most_seconds || job->memory > job->most_memory) {
+        if (awake > job->most_seconds || job->memory > job->most_memory) {
             job->end = job->memory > job->most_memory ? JOB_TOO_LARGE : JOB_TOO_LONG;
             return;
         }

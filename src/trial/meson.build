@@ -1,2 +1,2 @@
-sources += files('build.c', 'compare.c', 'job.c', 'journal.c', 'narrow.c', 'orders.c', 'runner.c', 'sample.c',
-  'workspace.c')
+sources += files('build.c', 'compare.c', 'job.c', 'journal.c', 'mirror.c', 'narrow.c', 'orders.c', 'runner.c',
+  'sample.c', 'workspace.c')

@@ -2,7 +2,6 @@
  * all, or reordered sums exceed the tolerance, or heddle has a bug. */
 #include "trial/entry.h"
 
-#include "driver/save.h"
 #include "ir/arena.h"
 
 #include <string.h>
@@ -23,18 +22,10 @@ static bool is_faulty(Runner *runner, const Plan *plan)
     return trial->state == TRIAL_WRONG || trial->has_crashed;
 }
 
-static const char *keep_evidence(const Runner *runner, const Entry *entry, const Plan *plan)
-{
-    const char *path = arena_printf("%s.fault-%d.plan", runner->workspace->kept, entry->trial.number);
-    char *text = plan_to_text(plan);
-    g_autoptr(GBytes) contents = g_bytes_new_take(text, strlen(text));
-
-    return save_file(path, contents, NULL) ? path : "(it could not be saved)";
-}
-
 static void report(Runner *runner, const Entry *entry, const Plan *part)
 {
     g_autoptr(GString) names = g_string_new(NULL);
+    g_autofree char *text = plan_to_text(part);
     Plan *ordered = part_of(part, 0, part->regions->len);
 
     each (const PlanRegion, region, part->regions)
@@ -52,8 +43,26 @@ static void report(Runner *runner, const Entry *entry, const Plan *part)
         runner->listener.data,
         arena_printf(
             "error: WRONG RESULT from a proven plan. Unless the program has undefined behaviour, this is a "
-            "bug in heddle; please report it.\n  region: %s\n  %s\n  the plan that shows it: %s",
-            names->str, entry->trial.note, keep_evidence(runner, entry, part)));
+            "bug in heddle; please report it.\n  region: %s\n  %s\n  the plan that shows it: %s%s",
+            names->str, entry->trial.note,
+            runner_keep(runner, arena_printf("fault-%d.plan", entry->trial.number), text),
+            strstr(entry->trial.note, "differs at line")
+                ? "\n  If that line only shows a time, skip it with --ignore."
+                : ""));
+}
+
+/* Compilers differ where C lets them, as in the order of arguments. */
+static bool is_compilers_fault(Runner *runner, const Entry *entry)
+{
+    const Plan *plan = entry->trial.plan;
+    const char *compiler = plan_setting(plan, "compiler");
+
+    if (!compiler || (plan->regions->len && !is_faulty(runner, part_of(plan, 0, 0))))
+        return false;
+    runner->listener.say(runner->listener.data,
+                         arena_printf("%s gives the sequential program another result, so it is not used: %s",
+                                      compiler, entry->trial.note));
+    return true;
 }
 
 void narrow_fault(Runner *runner, Entry *entry)
@@ -65,7 +74,7 @@ void narrow_fault(Runner *runner, Entry *entry)
         !(entry->trial.state == TRIAL_WRONG || entry->trial.has_crashed))
         return;
     entry->is_narrowed = runner->doubts_plans = true;
-    if (runner_repeat_reference(runner) && end) {
+    if (runner_repeat_reference(runner) && !is_compilers_fault(runner, entry) && end) {
         while (end - first > 1) {
             guint middle = (first + end) / 2;
 
@@ -78,6 +87,7 @@ void narrow_fault(Runner *runner, Entry *entry)
         }
         for (guint index = first; index < end; index++)
             g_ptr_array_add(entry->trial.culprits, plan->regions->pdata[index]);
+        g_ptr_array_extend(runner->faulty, entry->trial.culprits, NULL, NULL);
         report(runner, entry, part_of(plan, first, end));
     }
     runner->doubts_plans = false;

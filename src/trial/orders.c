@@ -4,6 +4,7 @@
 #include "driver/arguments.h"
 #include "driver/exchange.h"
 #include "driver/process.h"
+#include "driver/save.h"
 #include "driver/settings.h"
 #include "driver/stand_in.h"
 #include "ir/arena.h"
@@ -95,7 +96,9 @@ static const char *cached_object(char **compiler, const Arguments *arguments, co
     g_autofree char *text = NULL;
 
     if (!arguments_find(arguments, "-c") || arguments->roles & ROLE_QUERY || g_strv_length(inputs) != 1 ||
-        !(arguments->roles & ROLE_C_SOURCE) || !g_file_get_contents(inputs[0], &text, NULL, NULL))
+        !(arguments->roles & ROLE_C_SOURCE) ||
+        (arguments_output(arguments) && save_is_stream(arguments_output(arguments))) ||
+        !g_file_get_contents(inputs[0], &text, NULL, NULL))
         return NULL;
     g_ptr_array_set_size(own->regions, 0);
     each (const PlanRegion, region, plan->regions)
@@ -104,6 +107,7 @@ static const char *cached_object(char **compiler, const Arguments *arguments, co
     mix(sum, text);
     mix(sum, settings_text("HEDDLE_FORCE"));
     mix(sum, home_name(inputs[0]));
+    mix(sum, home_name(arena_printf("%s/any", (char *)arena_adopt(g_get_current_dir(), g_free))));
     mix(sum, instruments_for(inputs[0]));
     mix(sum, arena_adopt(plan_to_text(own), g_free));
     mix(sum, arena_adopt(g_strjoinv("\n", compiler), g_free));

@@ -3,6 +3,7 @@
 #include "driver/analysis.h"
 #include "driver/failure.h"
 #include "driver/process.h"
+#include "driver/save.h"
 #include "ir/arena.h"
 #include "trial/orders.h"
 
@@ -349,7 +350,8 @@ static bool run_reference(Runner *runner, GError **error)
     build_hopefully(runner, list_of(reference));
     if (reference->folder) {
         build_read_requests(runner);
-        if (!check_commands(runner, error) || !journal_open(runner, error))
+        if (!check_commands(runner, error) || !sample_outputs_are_free(runner, error) ||
+            !journal_open(runner, error))
             return false;
     }
     sample_entries(runner, list_of(reference), 1);
@@ -372,6 +374,7 @@ Runner *runner_open(const Subject *subject, RunnerListener listener, GError **er
                  .nothing = arena_adopt(json_object(), release_json),
                  .earlier = arena_adopt(json_object(), release_json),
                  .search = "profile",
+                 .faulty = arena_list(),
                  .runs = arena_list(),
                  .started = g_get_monotonic_time(),
                  .deadline = subject->budget};
@@ -447,6 +450,19 @@ void runner_set_search(Runner *runner, const char *name)
 void runner_doubt_plans(Runner *runner, bool doubts)
 {
     runner->doubts_plans = doubts;
+}
+
+const GPtrArray *runner_faulty_regions(const Runner *runner)
+{
+    return runner->faulty;
+}
+
+const char *runner_keep(const Runner *runner, const char *name, const char *text)
+{
+    const char *path = arena_printf("%s.%s", runner->workspace->kept, name);
+    g_autoptr(GBytes) contents = g_bytes_new(text, strlen(text));
+
+    return save_file(path, contents, NULL) ? path : "(it could not be saved)";
 }
 
 Trial *runner_sequential(const Runner *runner)

@@ -95,6 +95,12 @@ Trial *runner_enter(Runner *runner, const Plan *plan);
  * left with no samples. */
 void runner_race(Runner *runner, const GPtrArray *trials, int rounds);
 
+/* Of PlanRegion: those that have given a wrong result in any trial, even if they were right in others. */
+const GPtrArray *runner_faulty_regions(const Runner *runner);
+
+/* Saves a file beside the usual log, and gives its path for a message. */
+const char *runner_keep(const Runner *runner, const char *name, const char *text);
+
 Trial *runner_sequential(const Runner *runner);
 char *const *runner_commands(const Runner *runner); /* those of --run */
 

@@ -5,20 +5,35 @@
 #include "driver/process.h"
 #include "ir/arena.h"
 #include "trial/compare.h"
+#include "trial/mirror.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static const double USUAL_PATIENCE = 4, SPARE_SECONDS = 3, CONTRACTION_SLACK = 1e-5;
 static const long SPARE_MEMORY = 1L << 30, SPARE_OUTPUT = 64L << 20;
 
-static const char *fill_in(const char *command, const Entry *entry)
+/* Every trial's program runs under one name, which it may print. A plain name needs no quotes, and so can
+ * stand inside the user's. */
+static const char *fill_in(const Runner *runner, const char *command, const Entry *entry, int slot)
 {
+    if (!entry->program)
+        return command;
+
+    const char *link = arena_printf("%s/running-%d", runner->workspace->folder, slot);
+    const char *name = arena_printf("%s%s", link, strrchr(entry->program, '/'));
+    g_autofree char *folder = g_path_get_dirname(entry->program);
     GString *text = g_string_new(command);
 
-    if (entry->program)
-        g_string_replace(text, "{}", arena_adopt(g_shell_quote(entry->program), g_free), 0);
+    /* Other machines may see a changed link late. */
+    g_unlink(link);
+    if (runner->subject->launcher || symlink(folder, link) != 0)
+        name = entry->program;
+    if (!g_regex_match_simple("^[-A-Za-z0-9_./]*$", name, G_REGEX_RAW, 0))
+        name = arena_adopt(g_shell_quote(name), g_free);
+    g_string_replace(text, "{}", name, 0);
     return arena_adopt(g_string_free(text, false), g_free);
 }
 
@@ -28,9 +43,20 @@ static const char *kept_path(const Entry *entry, const char *kind, int command, 
     return arena_printf("%s/%s-%d-%d", entry->folder, kind, command, part);
 }
 
-static const char *output_path(const Job *job, const char *output)
+static const char *output_path(const char *folder, const char *output)
 {
-    return g_path_is_absolute(output) ? output : arena_printf("%s/%s", job->folder, output);
+    return g_path_is_absolute(output) ? output : arena_printf("%s/%s", folder, output);
+}
+
+static const char *folder_for(const Runner *runner, const Entry *entry, int command, int slot)
+{
+    return entry->tree ? entry->tree : mirror_prepare(runner->workspace, runner->subject, slot, command == 0);
+}
+
+static void remove_outputs(const Runner *runner, const Job *job)
+{
+    for (char **output = runner->subject->outputs; *output; output++)
+        g_unlink(output_path(job->folder, *output));
 }
 
 static long largest_output(const Runner *runner, int command)
@@ -48,12 +74,11 @@ static Job *prepare(Runner *runner, Entry *entry, int command, int slot)
 {
     const Subject *subject = runner->subject;
     const char *report = arena_printf("%s/report", entry->folder);
-    Job *job = runner_new_job(runner, fill_in(subject->commands[command], entry),
-                              entry->tree ? entry->tree : workspace_mirror(runner->workspace, subject, slot),
-                              kept_path(entry, "latest", command, 0));
+    Job *job =
+        runner_new_job(runner, fill_in(runner, subject->commands[command], entry, slot),
+                       folder_for(runner, entry, command, slot), kept_path(entry, "latest", command, 0));
 
-    for (char **output = subject->outputs; *output; output++)
-        g_unlink(output_path(job, *output));
+    remove_outputs(runner, job);
     g_unlink(report);
     g_ptr_array_add(job->environment, arena_printf("HEDDLE_REPORT=%s", report));
     for (char *const *setting = entry->recipe.environment; setting && *setting; setting++)
@@ -77,7 +102,7 @@ static void collect_outputs(const Runner *runner, const Entry *entry, const Job 
         const char *kept = kept_path(entry, "latest", command, 1 + (int)(output - runner->subject->outputs));
 
         g_unlink(kept);
-        process_run((char *[]){"cp", "--", (char *)output_path(job, *output), (char *)kept, NULL},
+        process_run((char *[]){"cp", "--", (char *)output_path(job->folder, *output), (char *)kept, NULL},
                     (ProcessOptions){"/dev/null", "/dev/null", true});
     }
 }
@@ -107,7 +132,7 @@ static void keep_as_first(const Runner *runner, const Entry *entry, int command)
 
 static void run_check(Runner *runner, Entry *entry, const Job *run)
 {
-    Job *job = runner_new_job(runner, fill_in(runner->subject->check, entry), run->folder,
+    Job *job = runner_new_job(runner, fill_in(runner, runner->subject->check, entry, 0), run->folder,
                               arena_printf("%s/check", entry->folder));
     GPtrArray *jobs = arena_list();
 
@@ -176,6 +201,7 @@ static void judge(Runner *runner, Entry *entry, Job *job, int command)
     } else if (first) {
         judge_outputs(runner, entry, command);
     }
+    remove_outputs(runner, job);
     if (!first) {
         g_ptr_array_add(runner->runs, job);
         keep_as_first(runner, entry, command);
@@ -273,6 +299,25 @@ void sample_entries(Runner *runner, const GPtrArray *entries, int width)
             together = arena_list();
         }
     }
+}
+
+bool sample_outputs_are_free(const Runner *runner, GError **error)
+{
+    const char *folder = folder_for(runner, runner->reference, 0, 0);
+    const char *inside = arena_printf("%s/", runner->workspace->folder);
+    GStatBuf status;
+
+    for (char **output = runner->subject->outputs; *output; output++) {
+        const char *path = output_path(folder, *output);
+
+        if (g_lstat(path, &status) == 0 &&
+            !g_str_has_prefix(arena_adopt(plan_real_folder(path), g_free), inside))
+            return failure(error,
+                           "%s: trials would replace this file; move it away, or give --output a relative "
+                           "path inside this folder",
+                           *output);
+    }
+    return true;
 }
 
 bool sample_outputs_exist(const Runner *runner, GError **error)

@@ -58,50 +58,6 @@ const char *workspace_folder(const Workspace *workspace, const char *name)
     return path;
 }
 
-/* Makes `root` + `folder` and all above it real folders, which hold links to what the true ones hold. */
-static void open_up(const char *root, const char *folder)
-{
-    const char *twin = arena_printf("%s%s", root, folder);
-
-    if (strcmp(folder, "/") != 0)
-        open_up(root, keep(g_path_get_dirname(folder)));
-    if (g_file_test(twin, G_FILE_TEST_IS_SYMLINK))
-        g_unlink(twin);
-    if (g_mkdir(twin, 0700) != 0)
-        return;
-
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *target = g_build_filename(folder, name, NULL);
-        g_autofree char *link = g_build_filename(twin, name, NULL);
-
-        (void)!symlink(target, link);
-    }
-}
-
-const char *workspace_mirror(const Workspace *workspace, const Subject *subject, int slot)
-{
-    const char *root = arena_printf("%s/mirror-%d", workspace->folder, slot);
-
-    open_up(root, workspace->home);
-    for (char **output = subject->outputs; *output; output++) {
-        const char *folder =
-            keep(g_path_get_dirname(keep(g_canonicalize_filename(*output, workspace->home))));
-
-        if (!g_path_is_absolute(*output) && g_file_test(folder, G_FILE_TEST_IS_DIR))
-            open_up(root, folder);
-    }
-    return arena_printf("%s%s", root, workspace->home);
-}
-
-const char *workspace_place_for_copy(const Workspace *workspace, const char *name)
-{
-    const char *root = arena_printf("%s/copies", workspace->folder);
-
-    open_up(root, keep(g_path_get_dirname(workspace->home)));
-    return arena_printf("%s%s.heddle-%s", root, workspace->home, name);
-}
-
 static void add_compiler(const char *folder, const char *name, const char *real)
 {
     const char *path = arena_printf("%s/%s", folder, name);

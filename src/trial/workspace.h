@@ -20,12 +20,5 @@ void workspace_close(Workspace *workspace);
 
 const char *workspace_folder(const Workspace *workspace, const char *name); /* makes it, if need be */
 
-/* A stand-in for the current folder: its files and all around it are links to the user's own, but for the
- * outputs, and new files stay here. */
-const char *workspace_mirror(const Workspace *workspace, const Subject *subject, int slot);
-
-/* A free path for a copy of the current folder, with links to its neighbours around it. */
-const char *workspace_place_for_copy(const Workspace *workspace, const char *name);
-
 /* A folder for the PATH, in which the usual names of compilers lead to heddle. */
 const char *workspace_compilers(const Workspace *workspace);
