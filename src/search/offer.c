@@ -171,6 +171,63 @@ static Plan *apply_changes(const Tuning *tuning, const GPtrArray *changes)
     return plan;
 }
 
+Plan *tuning_without_faults(const Tuning *tuning, const Plan *plan)
+{
+    Plan *rest = tuning_copy(plan);
+
+    each (const PlanRegion, faulty, runner_faulty_regions(tuning->runner)) {
+        PlanRegion *region = plan_find_region(rest, faulty->file, faulty->name);
+
+        if (has_same_steps(faulty, region))
+            g_ptr_array_remove(rest->regions, region);
+    }
+    return rest;
+}
+
+/* What may still be right of a plan that failed. With no region to blame, its settings go, or else all. */
+static Plan *without_culprits(Tuning *tuning, const Trial *trial)
+{
+    Plan *rest = tuning_copy(trial->plan);
+
+    each (const PlanRegion, culprit, trial->culprits)
+        g_ptr_array_remove(rest->regions, plan_find_region(rest, culprit->file, culprit->name));
+    if (trial->state == TRIAL_REFUSED || !trial->culprits->len)
+        tuning_say(tuning, "warning: %s is set aside: %s", trial->culprits->len ? "a region" : "a plan",
+                   trial->note);
+    if (rest->regions->len < trial->plan->regions->len)
+        return rest;
+
+    Plan *plain = tuning_copy(tuning->initial);
+    g_ptr_array_set_size(plain->regions, 0);
+    each (const PlanRegion, region, has_same_settings(plain, rest) ? NULL : rest->regions)
+        plan_add_copy(plain, region);
+    return plain;
+}
+
+Trial *tuning_try_until_right(Tuning *tuning, const Plan *plan)
+{
+    Trial *trial = runner_try(tuning->runner, &(Recipe){.plan = tuning_without_faults(tuning, plan)});
+
+    if (runner_confirm(tuning->runner, trial))
+        return trial;
+    if (trial->state == TRIAL_UNTRIED || trial->state == TRIAL_RIGHT ||
+        (!trial->plan->regions->len && has_same_settings(trial->plan, tuning->initial)))
+        return NULL;
+    return tuning_try_until_right(tuning, without_culprits(tuning, trial));
+}
+
+void tuning_recover(Tuning *tuning, const Trial *trial)
+{
+    bool has_failed = trial->state != TRIAL_RIGHT && trial->state != TRIAL_UNTRIED;
+
+    if (!has_failed && tuning_without_faults(tuning, trial->plan)->regions->len == trial->plan->regions->len)
+        return;
+
+    const Trial *rest =
+        tuning_try_until_right(tuning, has_failed ? without_culprits(tuning, trial) : trial->plan);
+    tuning_adopt(tuning, rest ? rest : runner_sequential(tuning->runner));
+}
+
 int tuning_rounds(const Tuning *tuning, double seconds_of_a_round)
 {
     double affordable = MIN(RACE_SECONDS, runner_seconds_left(tuning->runner) / RACES);
@@ -185,15 +242,17 @@ static bool race(Tuning *tuning, Trial *trial)
     g_ptr_array_add(pair, (void *)tuning->best);
     g_ptr_array_add(pair, trial);
     runner_race(tuning->runner, pair, tuning_rounds(tuning, tuning->best->seconds + trial->seconds));
-    return trial->state == TRIAL_RIGHT && trial->samples && tuning->best->samples;
+    return trial->state == TRIAL_RIGHT && trial->samples && tuning->best->state == TRIAL_RIGHT &&
+           tuning->best->samples;
 }
 
 /* A single run decides what is worth a race. Two races must then agree, since among many candidates some win
  * one by luck. */
-bool tuning_offer(Tuning *tuning, const Plan *plan)
+static bool offer(Tuning *tuning, const Plan *plan)
 {
-    Trial *trial =
-        runner_is_stopped(tuning->runner) ? NULL : runner_try(tuning->runner, &(Recipe){.plan = plan});
+    Trial *trial = runner_is_stopped(tuning->runner)
+                       ? NULL
+                       : runner_try(tuning->runner, &(Recipe){.plan = tuning_without_faults(tuning, plan)});
     GPtrArray *winners = NULL;
 
     if (!trial || trial->state != TRIAL_RIGHT || trial == tuning->best)
@@ -210,7 +269,7 @@ bool tuning_offer(Tuning *tuning, const Plan *plan)
         if (!winners->len)
             return false;
         if (races && winners->len < changes->len)
-            return tuning_offer(tuning, apply_changes(tuning, winners));
+            return offer(tuning, apply_changes(tuning, winners));
     }
     if (trial->seconds > tuning->best->seconds * (1 + TOLERATED_LOSS) ||
         !runner_confirm(tuning->runner, trial))
@@ -222,4 +281,12 @@ bool tuning_offer(Tuning *tuning, const Plan *plan)
             100 * (1 - tuning_seconds(trial, change->gauge) / tuning_seconds(tuning->best, change->gauge)));
     tuning_adopt(tuning, trial);
     return true;
+}
+
+bool tuning_offer(Tuning *tuning, const Plan *plan)
+{
+    bool is_taken = offer(tuning, plan);
+
+    tuning_recover(tuning, tuning->best);
+    return is_taken;
 }

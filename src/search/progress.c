@@ -34,7 +34,7 @@ static void tick(void *data)
 
     RunnerStatus status = runner_status(progress->runner);
     progress_clear(progress);
-    fprintf(stderr, "heddle: %.0f s, %d trials, searching with %s, best speed-up %.2f%s", now, status.trials,
+    fprintf(stderr, "heddle: %.0f s, %d trials, now %s, best speed-up %.2f%s", now, status.trials,
             status.search, progress->speedup, is_terminal ? "" : "\n");
     progress->has_status_line = is_terminal;
     progress->last_told = now;

@@ -37,10 +37,19 @@ static char *name_for_plan(const char *file, const void *plan_path)
     return plan_name_source(plan_path, file);
 }
 
+static bool is_tuned(const Tuning *tuning, const PlanRegion *region)
+{
+    return g_ptr_array_find_with_equal_func(runner_files(tuning->runner), region->file, g_str_equal, NULL);
+}
+
+/* One plan may serve several programs, so regions of other files stay. */
 void tuning_save(Tuning *tuning, const Plan *plan)
 {
-    g_autoptr(Plan) whole = plan_copy(plan, NULL, NULL);
+    Plan *whole = tuning_without_faults(tuning, plan);
 
+    each (const PlanRegion, region, tuning->previous ? tuning->previous->regions : NULL)
+        if (!is_tuned(tuning, region) && g_file_test(region->file, G_FILE_TEST_EXISTS))
+            plan_add_copy(whole, region);
     each (const Finding, finding, tuning->findings)
         proposal_add(whole, tuning->previous, finding);
     proposal_keep_reviews(whole, tuning->previous);
@@ -73,40 +82,26 @@ static char *name_for_trials(const char *file, const void *data)
     return g_canonicalize_filename(file, tuning->previous->folder);
 }
 
-/* Without the regions that are refused or wrong. NULL if there was no time to tell. */
-static Trial *try_until_right(Tuning *tuning, const Plan *plan)
-{
-    Trial *trial = runner_try(tuning->runner, &(Recipe){.plan = plan});
-
-    if (runner_confirm(tuning->runner, trial))
-        return trial;
-    if (trial->state == TRIAL_UNTRIED || trial->state == TRIAL_RIGHT || !plan->regions->len)
-        return NULL;
-
-    Plan *rest = tuning_copy(plan);
-    each (const PlanRegion, culprit, trial->culprits)
-        g_ptr_array_remove(rest->regions, plan_find_region(rest, culprit->file, culprit->name));
-    if (rest->regions->len == plan->regions->len) {
-        tuning_say(tuning, "warning: a plan is set aside: %s", trial->note);
-        g_ptr_array_set_size(rest->regions, 0);
-    }
-    return try_until_right(tuning, rest);
-}
-
 /* What an earlier tuning or the user left stays in the file until it has had its race. */
 static void resume(Tuning *tuning)
 {
     Plan *plan = tuning_copy(tuning->previous);
+    g_autofree char *text = NULL;
 
     g_ptr_array_set_size(plan->risks, 0); /* The best plan is a proven one. */
+    for (guint index = plan->regions->len; index-- > 0;)
+        if (!is_tuned(tuning, plan->regions->pdata[index]))
+            g_ptr_array_remove_index(plan->regions, index);
     plan_set(plan, "tolerance", plan_setting(tuning->initial, "tolerance"));
     runner_set_search(tuning->runner, "the stored plan");
 
-    const Trial *trial = try_until_right(tuning, plan);
+    const Trial *trial = tuning_try_until_right(tuning, plan);
     if (trial)
         tuning_offer(tuning, trial->plan);
     tuning->keeps_previous =
         !trial || runner_is_stopped(tuning->runner) || runner_seconds_left(tuning->runner) < 0;
+    if (!tuning->keeps_previous && g_file_get_contents(tuning->subject->plan_path, &text, NULL, NULL))
+        tuning->replaced = runner_keep(tuning->runner, "previous.plan", text);
     tuning_adopt(tuning, tuning->best);
 }
 
@@ -153,7 +148,7 @@ static bool start(Tuning *tuning, GError **error)
         return failure(error, "the sequential program fails with timers in it: %s", profile->note);
     runner_set_search(runner, "the cost model");
 
-    const Trial *first = try_until_right(tuning, initial);
+    const Trial *first = tuning_try_until_right(tuning, initial);
     if (!first)
         return false;
     tuning->initial = first->plan;
@@ -177,7 +172,7 @@ static void run_last_race(Tuning *tuning)
 {
     Runner *runner = tuning->runner;
     double round = tuning->sequential_seconds + 2 * tuning->best->seconds;
-    const Plan *plans[] = {tuning->best->plan, tuning->initial, NULL};
+    const Plan *plans[] = {tuning->best->plan, tuning_without_faults(tuning, tuning->initial), NULL};
     GPtrArray *trials = arena_list();
 
     runner_set_search(runner, "the last race");
@@ -188,17 +183,34 @@ static void run_last_race(Tuning *tuning)
 
     const Trial *best = trials->pdata[0], *initial = trials->pdata[1];
     const Trial *sequential = trials->len > 2 ? trials->pdata[2] : NULL;
-    if (initial->state != TRIAL_RIGHT || !initial->samples || (best->state == TRIAL_RIGHT && !best->samples))
+    if (initial->state != TRIAL_RIGHT || !initial->samples ||
+        (best->state == TRIAL_RIGHT && !best->samples)) {
+        tuning_recover(tuning, best);
         return;
+    }
     tuning->is_confirmed = sequential && sequential->samples && sequential->state == TRIAL_RIGHT;
     if (tuning->is_confirmed)
         tuning->sequential_seconds = sequential->seconds;
     tuning->initial_seconds = initial->seconds;
     if (best->state != TRIAL_RIGHT || best->seconds > initial->seconds)
         best = initial;
-    if (tuning->is_confirmed && best->seconds > sequential->seconds * CLEARLY_SLOWER + LEAST_SECONDS)
-        best = sequential;
     tuning_adopt(tuning, best);
+}
+
+/* By the last race, or by the earlier times if there was none. */
+static void drop_if_slower(Tuning *tuning)
+{
+    Trial *sequential = arena_copy(runner_sequential(tuning->runner));
+
+    if (tuning->best->seconds <= tuning->sequential_seconds * CLEARLY_SLOWER + LEAST_SECONDS)
+        return;
+    if (tuning->best->plan->regions->len)
+        tuning_say(tuning,
+                   "the best plan takes %.2f times as long as the sequential program, so it is dropped; is "
+                   "the machine busy?",
+                   tuning->best->seconds / tuning->sequential_seconds);
+    sequential->seconds = tuning->sequential_seconds;
+    tuning_adopt(tuning, sequential);
 }
 
 static void summarize(const Tuning *tuning)
@@ -222,9 +234,11 @@ static void summarize(const Tuning *tuning)
                tuning->subject->plan_path);
     printf("%d trials in %.0f s, logged in %s\n", status.trials, runner_seconds_used(tuning->runner),
            status.log);
+    if (tuning->replaced)
+        printf("the plan that it replaces is in %s\n", tuning->replaced);
     if (status.faults)
-        printf("WARNING: %d proven plans gave wrong results; see above. This plan holds none of them.\n",
-               status.faults);
+        printf("WARNING: %d proven plans gave wrong results; see above. %s\n", status.faults,
+               tuning->keeps_previous ? "The stored plan may hold them." : "This plan holds none of them.");
     fflush(stdout);
 }
 
@@ -242,8 +256,11 @@ static void search_within_budget(Tuning *tuning, const Search *search)
     if (!tuning->findings)
         search_run(tuning, search, 1);
     runner_set_seconds_left(runner, tuning->subject->budget - runner_seconds_used(runner));
+    tuning_recover(tuning, tuning->best);
     if (!runner_is_stopped(runner))
         run_last_race(tuning);
+    if (!runner_is_stopped(runner))
+        drop_if_slower(tuning);
 }
 
 bool tuning_run(Tuning *tuning, const Search *search, GError **error)
@@ -255,6 +272,8 @@ bool tuning_run(Tuning *tuning, const Search *search, GError **error)
     tuning->progress->runner = tuning->runner;
     if (start(tuning, error))
         search_within_budget(tuning, search);
+    if (tuning->saved && runner_faulty_regions(tuning->runner)->len)
+        tuning_save(tuning, tuning->saved);
 
     const char *trouble =
         runner_status(tuning->runner).trouble ? runner_status(tuning->runner).trouble : tuning->save_failure;

@@ -42,6 +42,7 @@ typedef struct {
     GHashTable *spots_by_name, *forms;
     const Plan *saved;
     const char *save_failure;
+    const char *replaced; /* where a copy of the stored plan is */
     double initial_seconds;
     bool keeps_previous; /* the stored plan has not been judged yet, so nothing replaces it */
     bool is_confirmed;
@@ -93,4 +94,11 @@ void tuning_find_spots(Tuning *tuning, Plan *initial); /* and adds the cost mode
 const Trial *tuning_profile(Tuning *tuning);
 void tuning_adopt(Tuning *tuning, const Trial *trial);
 void tuning_save(Tuning *tuning, const Plan *plan);
+Plan *tuning_without_faults(const Tuning *tuning, const Plan *plan);
+
+/* Without the regions that are refused or wrong. NULL if there was no time to tell. */
+Trial *tuning_try_until_right(Tuning *tuning, const Plan *plan);
+
+/* A fault may show only now and then. If `trial`, of the best plan, has one by now, that plan gives way. */
+void tuning_recover(Tuning *tuning, const Trial *trial);
 int tuning_rounds(const Tuning *tuning, double seconds_of_a_round); /* for one race */
