@@ -38,7 +38,21 @@ static Candidate *find_candidate(const RiskyLoop *loop, const char *line)
     return NULL;
 }
 
-/* Only what the profile has seen may be assumed. */
+static bool has_same_work(const Way *first, const Way *second)
+{
+    size_t count = json_array_size(first->steps) - first->needs->len;
+
+    if (count != json_array_size(second->steps) - second->needs->len)
+        return false;
+    for (size_t index = 0; index < count; index++)
+        if (!json_equal(json_array_get(first->steps, first->needs->len + index),
+                        json_array_get(second->steps, second->needs->len + index)))
+            return false;
+    return true;
+}
+
+/* Only what the profile has seen may be assumed. The first ways come from all candidates together, so the
+ * same steps from a part of them are no faster, and are of use only if they ask less. */
 static void add_way(RiskyLoop *loop, const json_t *answer)
 {
     Way way = {json_string_value(json_object_get(answer, "technique")), json_object_get(answer, "steps"),
@@ -50,7 +64,8 @@ static void add_way(RiskyLoop *loop, const json_t *answer)
         if (g_str_has_prefix(json_string_value(step), "assume "))
             g_ptr_array_add(way.needs, find_candidate(loop, json_string_value(step)));
     each (const Way, known, loop->ways)
-        if (json_equal(known->steps, way.steps))
+        if (has_same_work(known, &way) &&
+            proposal_count_questions(known->steps) <= proposal_count_questions(way.steps))
             return;
     if (!way.technique || !way.needs->len || g_ptr_array_find(way.needs, NULL, NULL) ||
         proposal_count_questions(way.steps) > RISKY_MOST_QUESTIONS)

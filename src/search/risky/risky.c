@@ -10,6 +10,7 @@ static const double RACE_SECONDS = 4;
 
 /* A loop earns its questions by saving this much of its own time, of the run's, and in seconds. */
 static const double LEAST_GAIN = 0.1, LEAST_SAVING = 0.02, LEAST_SECONDS = 1e-3;
+static const double PRICE_OF_QUESTION = 0.02; /* in the finalists' race, as a share of the time */
 
 /* Threads gain more on inputs that are larger than the trials'. So the cost model's favourite gives way only
  * to a program that is this much faster, or that saves this much of a loop that it leaves on one thread. */
@@ -111,6 +112,8 @@ static double score(const Jury *jury, const Individual *individual)
 {
     double penalty = individual == jury->favourite ? 0 : FAVOUR;
 
+    each (const Choice, choice, individual->choices)
+        penalty += PRICE_OF_QUESTION * proposal_count_questions(choice->steps);
     each (const Choice, choice, jury->favourite->choices)
         if (!threads_loop(individual, choice->loop->spot))
             penalty += FAVOUR_FOR_THREADS * tuning_weight(jury->tuning, choice->loop->spot);
