@@ -18,7 +18,7 @@ typedef struct heddle_shadow_page {
     unsigned long heddle_cells[HEDDLE_SHADOW_TRACKS]; /* an address, plus the logarithm of the group's size */
     unsigned long heddle_number;
     struct heddle_shadow_page *heddle_older;
-    int heddle_count;
+    int heddle_count, heddle_lasting; /* of the tracks below, and of those among them that outlast a loop */
     short heddle_tracks[HEDDLE_SHADOW_TRACKS]; /* those that have cells here */
 } heddle_shadow_page;
 

@@ -151,6 +151,7 @@ HEDDLE_WRAPPER void heddle_watch_apply(const heddle_watch_use *heddle_use, unsig
     const heddle_watch_loop *heddle_loop = heddle_use->heddle_loop;
     unsigned long heddle_tagged = heddle_page->heddle_cells[heddle_use->heddle_track];
     unsigned long *heddle_cell, *heddle_last;
+    int heddle_is_new = !heddle_tagged;
 
     if (heddle_use->heddle_marks || heddle_use->heddle_is_scratch)
         heddle_tagged =
@@ -159,8 +160,8 @@ HEDDLE_WRAPPER void heddle_watch_apply(const heddle_watch_use *heddle_use, unsig
         return;
     heddle_cell = heddle_shadow_cell(heddle_tagged, heddle_offset);
     heddle_last = heddle_shadow_cell(heddle_tagged, heddle_offset + heddle_bytes - 1);
-    if (heddle_use->heddle_marks && heddle_use->heddle_is_scratch)
-        heddle_watch.heddle_holds_scratch[heddle_page->heddle_number] = 1;
+    if (heddle_use->heddle_is_scratch && heddle_is_new)
+        heddle_watch_sort_tracks(heddle_page);
     do {
         if (*heddle_cell < heddle_loop->heddle_first && !heddle_use->heddle_is_scratch) {
             if (heddle_use->heddle_marks)
@@ -191,21 +192,20 @@ HEDDLE_CALLED void heddle_watch_leak(const heddle_watch_track *heddle_track, uns
 }
 
 /* What a loop's earlier runs left in scratch memory may be written over, but not read. */
-HEDDLE_CALLED void heddle_watch_leftovers(unsigned long heddle_site, int heddle_touch,
-                                          heddle_shadow_page *heddle_page, unsigned long heddle_offset,
-                                          unsigned long heddle_bytes)
+HEDDLE_WRAPPER void heddle_watch_leftovers(unsigned long heddle_site, int heddle_touch,
+                                           heddle_shadow_page *heddle_page, unsigned long heddle_offset,
+                                           unsigned long heddle_bytes)
 {
-    int heddle_index;
+    int heddle_index = heddle_page->heddle_lasting;
 
-    for (heddle_index = 0; heddle_index < heddle_page->heddle_count; heddle_index++) {
+    /* Backwards, since a broken promise takes its track out of the list. */
+    while (heddle_index-- > 0) {
         int heddle_number = heddle_page->heddle_tracks[heddle_index];
         const heddle_watch_track *heddle_track = heddle_watch.heddle_tracks[heddle_number];
         const heddle_watch_loop *heddle_loop = heddle_track->heddle_loop;
         unsigned long heddle_tagged = heddle_page->heddle_cells[heddle_number], *heddle_cell;
         unsigned long heddle_newest = heddle_loop->heddle_is_running ? heddle_loop->heddle_first - 1 : ~0UL;
 
-        if (!heddle_track->heddle_scratch || heddle_track->heddle_scratch->heddle_is_broken)
-            continue;
         for (heddle_cell = heddle_shadow_cell(heddle_tagged, heddle_offset);
              heddle_cell <= heddle_shadow_cell(heddle_tagged, heddle_offset + heddle_bytes - 1);
              heddle_cell++) {
@@ -228,7 +228,7 @@ HEDDLE_CALLED void heddle_watch_piece(heddle_watch_site *heddle_site, int heddle
     const heddle_watch_use *heddle_use = heddle_watch_uses(heddle_site, heddle_touch);
     heddle_shadow_page *heddle_page = heddle_shadow_find(heddle_address);
 
-    if (heddle_page && heddle_watch.heddle_holds_scratch[heddle_shadow_index(heddle_address)])
+    if (heddle_page)
         heddle_watch_leftovers(heddle_site->heddle_number, heddle_touch, heddle_page, heddle_offset,
                                heddle_bytes);
     for (; heddle_use->heddle_loop; heddle_use++) {

@@ -163,20 +163,32 @@ HEDDLE_CALLED void heddle_watch_confess(heddle_watch_loop *heddle_loop, const ch
         heddle_watch_report(heddle_word, heddle_promise, heddle_text, heddle_more);
 }
 
+/* Puts the page's tracks of scratch memory first, as every access there must look at them. */
+HEDDLE_CALLED void heddle_watch_sort_tracks(heddle_shadow_page *heddle_page)
+{
+    int heddle_index;
+
+    for (heddle_index = heddle_page->heddle_lasting = 0; heddle_index < heddle_page->heddle_count;
+         heddle_index++) {
+        short heddle_number = heddle_page->heddle_tracks[heddle_index];
+        const heddle_watch_promise *heddle_promise =
+            heddle_watch.heddle_tracks[heddle_number]->heddle_scratch;
+
+        if (!heddle_promise || heddle_promise->heddle_is_broken)
+            continue;
+        heddle_page->heddle_tracks[heddle_index] = heddle_page->heddle_tracks[heddle_page->heddle_lasting];
+        heddle_page->heddle_tracks[heddle_page->heddle_lasting++] = heddle_number;
+        heddle_watch.heddle_holds_scratch[heddle_page->heddle_number] = 1;
+    }
+}
+
 HEDDLE_CALLED void heddle_watch_find_scratch(void)
 {
     heddle_shadow_page *heddle_page = heddle_shadow.heddle_newest;
-    int heddle_index;
 
     __builtin_memset(heddle_watch.heddle_holds_scratch, 0, HEDDLE_SHADOW_PAGE);
     for (; heddle_page; heddle_page = heddle_page->heddle_older)
-        for (heddle_index = 0; heddle_index < heddle_page->heddle_count; heddle_index++) {
-            const heddle_watch_promise *heddle_promise =
-                heddle_watch.heddle_tracks[heddle_page->heddle_tracks[heddle_index]]->heddle_scratch;
-
-            if (heddle_promise && !heddle_promise->heddle_is_broken)
-                heddle_watch.heddle_holds_scratch[heddle_page->heddle_number] = 1;
-        }
+        heddle_watch_sort_tracks(heddle_page);
 }
 
 /* Ends a check. A profile goes on without the promise. */

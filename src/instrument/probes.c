@@ -247,7 +247,7 @@ static void add_births(Probes *probes, const Node *parent, const Node *declarati
         const char *birth = definition->kind == NODE_DEFINITION ? birth_code(definition->variable) : NULL;
         const Node *value = birth ? definition->child[0] : NULL;
 
-        if (birth && parent->kind == NODE_BLOCK && wraps_allow(probes->wraps, declaration))
+        if (birth && parent && parent->kind == NODE_BLOCK && wraps_allow(probes->wraps, declaration))
             wraps_add(probes->wraps, declaration, "", declare(probes, birth));
         else if (value && value->kind != NODE_LIST && value->type->kind != TYPE_ARRAY &&
                  !(value->type->kind == TYPE_POINTER && address_is_null(value)) &&

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { MOST_NAMED = 3 };
-static const double MOST_PATIENCE = 300, LARGEST_SHARE = 0.7; /* of the time that is left */
+static const double MOST_PATIENCE = 300, LARGEST_SHARE = 0.6; /* of the time that is left */
 
 static bool has(const GPtrArray *texts, const char *text)
 {

@@ -7,6 +7,7 @@
 
 enum { FINALISTS = 3, LEAST_ROUNDS = 1, USUAL_ROUNDS = 3, MOST_ROUNDS = 7 };
 static const double RACE_SECONDS = 4;
+static const double LEAST_PROFILE = 3; /* times the sequential run */
 
 /* A loop earns its questions by saving this much of its own time, of the run's, and in seconds. */
 static const double LEAST_GAIN = 0.1, LEAST_SAVING = 0.02, LEAST_SECONDS = 1e-3;
@@ -275,7 +276,11 @@ void search_risky(Tuning *tuning)
 
     runner_doubt_plans(tuning->runner, true);
     find_loops(&risky);
-    if (risky.loops->len && profile_run(&risky)) {
+    if (risky.loops->len && spare_seconds(&risky) < LEAST_PROFILE * tuning->sequential_seconds) {
+        tuning_say(tuning,
+                   "risky: there is no time to profile and test; give it a smaller input, or --budget %.0fs",
+                   runner_seconds_used(tuning->runner) + 3 * safety_seconds(&risky) + 2 * RACE_SECONDS);
+    } else if (risky.loops->len && profile_run(&risky)) {
         genes_lay_out(&risky);
         if (risky.loops->len)
             search(&risky);

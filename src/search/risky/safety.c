@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double REVERSE_PATIENCE = 30, SANITIZER_PATIENCE = 300, SANITIZER_SLOWDOWN = 20;
+static const double REVERSE_PATIENCE = 30, SANITIZER_PATIENCE = 300, SANITIZER_SLOWDOWN = 12;
 enum { BUILDS = 4 }; /* the sanitizer's counts twice */
 
 typedef struct {
