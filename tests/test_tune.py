@@ -122,7 +122,8 @@ def test_a_suspended_trial_is_not_taken_for_hung(nests):
 
 def test_outputs_are_compared_away_from_the_users_files(nests):
     write({"results/sum.txt": "precious\n", "size.txt": "0\n"})
-    line = f"{{}} $(cat ../project/size.txt) results/sum.txt; if {plan_has('second/i')}; then echo >>results/sum.txt; fi"
+    line = "{} $(cat ../project/size.txt) results/sum.txt"
+    line += f"; if {plan_has('second/i')}; then echo >>results/sum.txt; fi"
     done = tune("--run", line, "--output", "results/sum.txt", program=HEDDLE)
     assert "results/sum.txt of" in done.stderr and "region: second/i" in done.stderr
     assert Path("results/sum.txt").read_text() == "precious\n"
@@ -179,7 +180,7 @@ def test_a_stored_plan_keeps_other_files_and_tells_what_it_loses(nests, mistake)
     write({"other.c": "int other;\n", "heddle.plan": stored})
     done = tune("--run", f"{SLOW_IF_SEQUENTIAL}{{}}; ! {plan_has('clang')}")
     assert done.status == 0 and "is set aside" in done.stderr, done.stderr
-    assert "region other.c work/i\n" in Path("heddle.plan").read_text() and "first/i" in Path("heddle.plan").read_text()
+    assert all(text in Path("heddle.plan").read_text() for text in ("region other.c work/i\n", "first/i"))
     assert Path(done.stdout.split("the plan that it replaces is in ")[1].strip()).read_text() == stored
 
 
@@ -197,8 +198,8 @@ def test_a_tolerance_is_recorded_and_reorders_sums(nests):
     assert "set tolerance 1e-09\n" in Path("heddle.plan").read_text()
     region = "region dot.c dot/i\n parallel i\n"
     write({"exact.plan": f"heddle-plan 1\n{region}", "loose.plan": f"heddle-plan 1\nset tolerance 1e-9\n{region}"})
-    assert heddle("emit", "dot.c", "--plan", "loose.plan").status == 0
-    assert heddle("emit", "dot.c", "--plan", "exact.plan").stdout != heddle("emit", "dot.c", "--plan", "loose.plan").stdout
+    exact, loose = (heddle("emit", "dot.c", "--plan", name) for name in ("exact.plan", "loose.plan"))
+    assert loose.status == 0 and exact.stdout != loose.stdout
 
 
 def snapshot(folder):
@@ -206,22 +207,26 @@ def snapshot(folder):
 
 
 def test_a_projects_own_build_runs_in_a_copy(project):
-    write({"tree/src/nests.c": SOURCE, "tree/other.c": "int other;\n",
+    probe = "mkdir try && cd try && cc -c ../probe.c && cd .. && rm -r try && "
+    write({"tree/src/nests.c": SOURCE, "tree/other.c": "int other;\n", "tree/probe.c": "int probe;\n",
+           "beside/library.c": "int library;\n",
            "tree/Makefile": "CC = gcc\nCFLAGS = -O2 -MD\napp: src/nests.o other.o\n\t$(CC) $^ -lm -o $@\n"})
     must("make", "-C", "tree")
     before = snapshot(project / "tree")
-    words = command("--build", "make", "--run", "{} 1", "--run", "./app; grep -q GOMP app || sleep 0.3",
+    words = command("--build", f"{probe}make", "--run", "{} 1", "--run", "./app; grep -q GOMP app || sleep 0.3",
                     "-o", "../heddle.plan", files=[])
     shutil.move("few.definition", project.parent)
     words = [str(project.parent / word) if word in ("few.definition", "trials.log") else word for word in words]
     done = run(RELEASE, *words, cwd="tree")
-    assert done.status == 0, done.stderr
+    assert done.status == 0 and "warning" not in done.stderr, done.stderr
     assert snapshot(project / "tree") == before
     assert "region tree/src/nests.c second/i" in Path("heddle.plan").read_text()
 
     refused = heddle("tune", "--build", f"cc src/nests.c -lm -o {project}/tree/app", "--run", "{}", "-o", "../x.plan",
                      cwd="tree")
     assert refused.status == 1 and "in your own tree" in refused.stderr
+    refused = heddle("tune", "--build", "cd ../beside && cc -c library.c", "--run", "true", cwd="tree")
+    assert "in your own tree" in refused.stderr and not Path("beside/library.o").exists()
     assert "compiled no C file" in heddle("tune", "--build", "true", "--run", "true", cwd="tree").stderr
     assert snapshot(project / "tree") == before
 

@@ -11,9 +11,9 @@ enum { MOST_NAMES = 2000, LARGEST_COPY = 16 << 20, MOST_BYTES = 128 << 20 };
 
 typedef struct {
     const char *root;
-    GQueue folders;    /* of paths: the user's, nearest first, whose twins are still to be renewed */
-    long names, bytes; /* so far */
-    gint64 started;    /* the tuning, by the clock of files */
+    GQueue folders;           /* of paths: the user's, nearest first, whose twins are still to be renewed */
+    long names, files, bytes; /* so far: in the folders below the first, and copied */
+    gint64 started;           /* the tuning, by the clock of files */
 } Renewal;
 
 static const char *folder_of(const char *path)
@@ -85,28 +85,37 @@ static void make_link(const char *path, const char *twin)
     (void)!symlink(text ? text : path, twin);
 }
 
-static bool is_worth_entering(const char *folder)
+/* Counts its names if so. A folder with too many stays one link. */
+static bool is_worth_entering(Renewal *renewal, const char *folder)
 {
-    g_autofree char *mark = g_build_filename(folder, SCRATCH_MARK, NULL);
+    g_autoptr(GDir) entries = g_str_has_suffix(folder, "/.git") ? NULL : g_dir_open(folder, 0, NULL);
+    long names = renewal->names + 1;
 
-    return !g_str_has_suffix(folder, "/.git") && !g_file_test(mark, G_FILE_TEST_EXISTS);
+    for (const char *name = NULL; entries && names <= MOST_NAMES && (name = g_dir_read_name(entries));
+         names++)
+        if (g_str_equal(name, SCRATCH_MARK))
+            return false;
+    if (!entries || names > MOST_NAMES)
+        return false;
+    renewal->names = names;
+    return true;
 }
 
 /* A file that the first run wrote through its link is copied whatever its size, so that no other does. */
 static void renew_entry(Renewal *renewal, const char *path)
 {
     g_autofree char *twin = g_strconcat(renewal->root, path, NULL);
-    bool is_near = ++renewal->names <= MOST_NAMES;
     GStatBuf status;
 
     if (g_lstat(path, &status) != 0)
         return;
 
-    bool fits = is_near && status.st_size <= MIN(LARGEST_COPY, MOST_BYTES - renewal->bytes);
+    bool fits = S_ISREG(status.st_mode) && ++renewal->files <= MOST_NAMES &&
+                status.st_size <= MIN(LARGEST_COPY, MOST_BYTES - renewal->bytes);
     if (S_ISREG(status.st_mode) && (fits || time_of(&status) > renewal->started) &&
         copy_file(path, &status, twin))
         renewal->bytes += fits ? status.st_size : 0;
-    else if (S_ISDIR(status.st_mode) && is_near && is_worth_entering(path) && make_folder(twin))
+    else if (S_ISDIR(status.st_mode) && is_worth_entering(renewal, path) && make_folder(twin))
         g_queue_push_tail(&renewal->folders, g_strdup(path));
     else
         make_link(path, twin);

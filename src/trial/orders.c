@@ -152,6 +152,16 @@ static void note_executable(const Arguments *arguments)
     }
 }
 
+/* A copy's neighbours are the user's own too. Only a file that lies right in /tmp is taken as nobody's. */
+static bool is_the_users(const char *real)
+{
+    g_autofree char *workspace = g_path_get_dirname(g_getenv(ORDERS_FOLDER)),
+                    *folder = g_path_get_dirname(real);
+
+    return settings_text(ORDERS_TREE) && !is_under(real, workspace) &&
+           (is_under(real, settings_text(ORDERS_HOME)) || !g_str_equal(folder, "/tmp"));
+}
+
 static char **joined(char **first, char **second)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -173,8 +183,12 @@ int orders_compile(char **compiler, char **words, const Plan *plan)
     g_autoptr(Arguments) arguments = arguments_parse(words, NULL);
     const char *output = output_of(arguments), *cached = cached_object(compiler, arguments, plan);
     g_autofree char *real = real_path(output);
-    if (is_under(real, settings_text(ORDERS_HOME)) && !is_under(real, settings_text(ORDERS_TREE))) {
-        fprintf(stderr, "heddle: error: the build would write %s, in your own tree; give it relative paths\n",
+    bool writes =
+        !(arguments->roles & ROLE_QUERY) || arguments_output(arguments) || arguments_find(arguments, "-c");
+    if (writes && !save_is_stream(output) && is_the_users(real)) {
+        fprintf(stderr,
+                "heddle: error: the build would write %s, in your own tree; tune from a folder that holds "
+                "the whole build, and give it relative paths\n",
                 real);
         return EXIT_FAILURE;
     }
