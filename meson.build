@@ -23,12 +23,12 @@ libraries = [
 subdir('runtime')
 
 sources = []
-foreach folder : ['ir', 'front', 'analysis', 'plan', 'partition', 'transform', 'model', 'emit', 'instrument', 'driver',
-    'trial', 'search', 'report']
+foreach folder : ['ir', 'front', 'analysis', 'plan', 'partition', 'transform', 'model', 'emit', 'instrument', 'tile',
+    'driver', 'trial', 'search', 'report']
   subdir('src' / folder)
 endforeach
 
-headers = include_directories('src')
+headers = include_directories('src', '.')
 core = static_library('heddle', sources, include_directories: headers, dependencies: libraries)
 heddle_core = declare_dependency(link_with: core, include_directories: headers, dependencies: libraries)
 
@@ -37,6 +37,9 @@ subdir('src/cli')
 executable('heddle', cli_sources, dependencies: heddle_core,
   c_args: '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()))
 executable('heddle-analyze', analyze_main, dependencies: [heddle_core, dependency('threads')])
+# `heddle simulate` links this into the user's program, and finds it beside itself.
+static_library('heddle-tiles', 'runtime/tiles/engine.c', 'runtime/tiles/entry.c', 'runtime/tiles/memory.c',
+  c_args: '-fno-math-errno', override_options: ['b_sanitize=none', 'b_lto=false', 'optimization=2'], install: true)
 custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'], build_by_default: true)
 
 subdir('tests')

@@ -7,6 +7,7 @@
 #include "driver/failure.h"
 #include "driver/project/project.h"
 #include "driver/settings.h"
+#include "driver/simulation.h"
 #include "emit/emit.h"
 #include "front/front.h"
 #include "instrument/instrument.h"
@@ -179,6 +180,15 @@ static bool watch(const AnalysisRequest *request, const FrontRequest *source, Un
     return true;
 }
 
+static bool simulate(const AnalysisRequest *request, const Unit *unit, GError **error)
+{
+    json_t *results = simulation_answer(request, unit, parse(request->question), error);
+
+    if (results)
+        answer_with_json(EXCHANGE_ANSWER, results);
+    return results != NULL;
+}
+
 static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError **error)
 {
     FrontRequest source = {request->path, request->flags, request->compiler,
@@ -193,6 +203,8 @@ static bool run_pipeline(const AnalysisRequest *request, gint64 deadline, GError
     Unit *unit = front_parse(&source, error);
     if (!unit)
         return false;
+    if (request->purpose == ANALYSIS_TO_SIMULATE)
+        return simulate(request, unit, error);
 
     if (plan)
         apply_settings(plan, &unit->dialect);

@@ -10,6 +10,7 @@ int command_cc(char **words);
 int command_explain(char **words);
 int command_emit(char **words);
 int command_review(char **words);
+int command_simulate(char **words);
 int command_tune(char **words);
 
 /* Each prints one message, and returns the status that goes with it. */

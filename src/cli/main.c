@@ -10,11 +10,8 @@
 static const struct {
     const char *name;
     int (*run)(char **words);
-} commands[] = {{"cc", command_cc},
-                {"explain", command_explain},
-                {"emit", command_emit},
-                {"tune", command_tune},
-                {"review", command_review}};
+} commands[] = {{"cc", command_cc},     {"explain", command_explain}, {"emit", command_emit},
+                {"tune", command_tune}, {"review", command_review},   {"simulate", command_simulate}};
 
 static const char help[] =
     "heddle turns sequential C into parallel C with the same behaviour.\n"
@@ -26,6 +23,7 @@ static const char help[] =
     "  heddle emit FILE.c [-- FLAGS]        print the parallel source\n"
     "  heddle review PLAN                   approve or reject a plan's assumptions\n"
     "  heddle tune FILE.c... --run CMD      measure what pays, and save the best plan\n"
+    "  heddle simulate FILE.c --function F  run a function on a model of a tiled processor\n"
     "  heddle --help | --version\n"
     "\n"
     "FLAGS are your compiler flags; -p compile_commands.json can stand for the files and flags.\n"

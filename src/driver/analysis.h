@@ -12,11 +12,12 @@
 enum { ANALYSIS_LARGEST_FILE_MIB = 32 };
 
 typedef enum {
-    ANALYSIS_TO_COMPILE, /* gives text for the compiler */
-    ANALYSIS_TO_EMIT,    /* gives text for people, and the plan */
-    ANALYSIS_TO_EXPLAIN, /* gives the loops */
-    ANALYSIS_TO_CHART,   /* gives the loops, and the graphs of kernels */
-    ANALYSIS_TO_ANSWER,  /* gives the answer to a search's question */
+    ANALYSIS_TO_COMPILE,  /* gives text for the compiler */
+    ANALYSIS_TO_EMIT,     /* gives text for people, and the plan */
+    ANALYSIS_TO_EXPLAIN,  /* gives the loops */
+    ANALYSIS_TO_CHART,    /* gives the loops, and the graphs of kernels */
+    ANALYSIS_TO_ANSWER,   /* gives the answer to a search's question */
+    ANALYSIS_TO_SIMULATE, /* gives the answer to a job of simulation.h, which is the question */
 } AnalysisPurpose;
 
 typedef struct {

@@ -5,3 +5,4 @@ sources += files('charts.c', 'exchange.c')
 sources += files('project/cache.c', 'project/digest.c', 'project/gather.c', 'project/index.c', 'project/merge.c',
   'project/project.c')
 
+sources += files('simulation.c', 'simulation_program.c')

@@ -1,0 +1,195 @@
+/* rawcc.c: RAWCC's spatial scheduler, one basic block at a time, with every branch mirrored on every tile.
+ *
+ * Modulo unrolling has given each lane a tile, and an access that always meets the same bank goes there. The
+ * accesses of an equivalence class that is not distributed share a tile. The rest is clustered, and the
+ * clusters are merged into as many partitions as pay. */
+#include "tile/schedule/schedule.h"
+
+#include "tile/schedule/flow.h"
+
+/* How far a partition may exceed an even share of its block, to be near its operands. */
+static const double SLACK = 1.15;
+
+static bool is_access(const Item *item)
+{
+    return item->operation == TILE_LOAD || item->operation == TILE_STORE;
+}
+
+static void pin(Flow *flow, GHashTable *homes)
+{
+    for (Vertex *vertex = flow->vertex; vertex < flow->vertex + flow->count; vertex++) {
+        const Item *item = vertex->item;
+        bool is_banked = is_access(item) && flow->mesh->hardware.memory == TILE_BANKED;
+        int tile = item->tile;
+
+        if (is_banked && item->trace->grain > 0 && labs(item->trace->pitch) == item->trace->grain &&
+            layout_bank(flow->mesh, item) != NO_TILE)
+            tile = layout_bank(flow->mesh, item);
+        else if (is_access(item) && tile == NO_TILE && !item->trace->grain)
+            tile = GPOINTER_TO_INT(g_hash_table_lookup(homes, layout_class(item))) - 1;
+        vertex->is_pinned = tile != NO_TILE || vertex->is_closed;
+        vertex->tile = MAX(tile, 0);
+        vertex->tiles = vertex->is_closed ? TILES_FIRST(flow->mesh->tiles) : 0;
+    }
+}
+
+static int block_end(const Flow *flow, int first)
+{
+    int end = first + 1;
+
+    while (end < flow->count && flow->vertex[end].item->home == flow->vertex[first].item->home &&
+           !item_is_structure(flow->vertex[end - 1].item))
+        end++;
+    return end;
+}
+
+static void cluster(Flow *flow, int tiles, bool joins_recurrences)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+
+    for (int first = 0; first < flow->count; first = block_end(flow, first))
+        flow_cluster(flow, first, block_end(flow, first), flow_transfer(flow, tiles));
+    if (joins_recurrences)
+        flow_join_recurrences(flow);
+    for (int number = 0; number < flow->count; number++) {
+        Vertex *vertex = &flow->vertex[number];
+
+        vertex->is_tied = is_access(vertex->item) && !vertex->item->trace->grain && !vertex->is_pinned;
+        const Vertex *first =
+            vertex->is_tied ? g_hash_table_lookup(firsts, layout_class(vertex->item)) : NULL;
+        if (first)
+            flow_join(flow, first->cluster, vertex->cluster);
+        else if (vertex->is_tied)
+            g_hash_table_insert(firsts, (void *)layout_class(vertex->item), vertex);
+    }
+}
+
+typedef struct {
+    Flow *flow;
+    int tiles;
+    bool *is_placed; /* by cluster */
+    double *weight;  /* by cluster */
+    double load[TILES_MOST], limit;
+} Merger;
+
+/* To the partition that it talks to most, among those that have room. */
+static void merge_cluster(Merger *merger, int cluster)
+{
+    Flow *flow = merger->flow;
+    double affinity[TILES_MOST] = {0};
+    int best = 0;
+
+    for (const Vertex *to = flow->vertex; to < flow->vertex + flow->count; to++)
+        each_link (link, to) {
+            const Vertex *from = &flow->vertex[link->from], *other = from->cluster == cluster ? to : from;
+            if ((from->cluster == cluster || to->cluster == cluster) && merger->is_placed[other->cluster] &&
+                !other->item->is_private)
+                affinity[other->tile] += 1 + link->is_carried;
+        }
+    for (int tile = 0; tile < merger->tiles; tile++) {
+        bool fits = merger->load[tile] + merger->weight[cluster] <= merger->limit;
+        affinity[tile] = (fits ? affinity[tile] : 0) - merger->load[tile] / (merger->limit + 1);
+        best = affinity[tile] > affinity[best] ? tile : best;
+    }
+    for (Vertex *vertex = flow->vertex; vertex < flow->vertex + flow->count; vertex++)
+        vertex->tile = vertex->cluster == cluster ? best : vertex->tile;
+    merger->load[best] += merger->weight[cluster];
+    merger->is_placed[cluster] = true;
+}
+
+static void merge_block(Merger *merger, int first, int end)
+{
+    const Vertex *vertex = merger->flow->vertex;
+    double total = 0;
+
+    memset(merger->load, 0, sizeof merger->load);
+    for (int number = first; number < end; number++) {
+        double slots = vertex[number].item->is_private || vertex[number].is_closed ? 0 : vertex[number].slots;
+        total += slots;
+        *(merger->is_placed[vertex[number].cluster] ? &merger->load[vertex[number].tile]
+                                                    : &merger->weight[vertex[number].cluster]) += slots;
+    }
+    merger->limit = SLACK * total / merger->tiles;
+    for (int heaviest = 0; heaviest >= 0;) {
+        heaviest = -1;
+        for (int number = first; number < end; number++)
+            if (vertex[number].cluster == number && !merger->is_placed[number] &&
+                (heaviest < 0 || merger->weight[number] > merger->weight[heaviest]))
+                heaviest = number;
+        if (heaviest >= 0)
+            merge_cluster(merger, heaviest);
+    }
+}
+
+static void merge(Flow *flow, int tiles)
+{
+    g_autofree bool *is_placed = g_new0(bool, flow->count + 1);
+    g_autofree double *weight = g_new0(double, flow->count + 1);
+    Merger merger = {flow, tiles, is_placed, weight, {0}, 0};
+
+    for (int number = 0; number < flow->count; number++)
+        is_placed[number] = flow->vertex[number].is_pinned || flow->vertex[number].item->is_private;
+    for (int first = 0; first < flow->count; first = block_end(flow, first))
+        merge_block(&merger, first, block_end(flow, first));
+}
+
+static void partition(const Mesh *mesh, const Sequence *sequence, GHashTable *homes, bool is_hot)
+{
+    g_autoptr(Flow) flow = flow_of_sequence(mesh, sequence, FLOW_CHOICES);
+    int all = (int)mesh->tiles, best_tiles = 0;
+    bool best_joins = false;
+
+    pin(flow, homes);
+    g_autofree Vertex *alone = g_memdup2(flow->vertex, (size_t)flow->count * sizeof(Vertex));
+    double time_alone = flow_time(flow, all), best = INFINITY;
+    for (int tiles = all; tiles > 1 && is_hot; tiles /= 2)
+        for (int joins = 0; joins <= (flow->loop != NULL); joins++) {
+            cluster(flow, tiles, joins);
+            merge(flow, tiles);
+            double time = flow_time(flow, tiles);
+            if (time < best) {
+                best = time;
+                best_tiles = tiles;
+                best_joins = joins;
+            }
+        }
+    if (best_tiles) {
+        cluster(flow, best_tiles, best_joins);
+        merge(flow, best_tiles);
+        best = flow_refine(flow, best_tiles);
+    }
+    for (int number = 0; number < flow->count; number++) {
+        Item *item = flow->vertex[number].item;
+
+        item->tile = (best < time_alone ? flow->vertex : alone)[number].tile;
+        if (is_access(item) && !flow->vertex[number].is_pinned && !item->trace->grain)
+            g_hash_table_insert(homes, (void *)layout_class(item), GINT_TO_POINTER(item->tile + 1));
+    }
+}
+
+static int by_visits(const void *first, const void *second)
+{
+    double one = (*(const Sequence *const *)first)->visits,
+           other = (*(const Sequence *const *)second)->visits;
+
+    return (one < other) - (one > other);
+}
+
+void rawcc_partition(const Mesh *mesh, Item *region)
+{
+    g_autoptr(GPtrArray) items = code_flatten(region->arm[0]);
+    g_autoptr(GPtrArray) bodies = g_ptr_array_new();
+    g_autoptr(GHashTable) homes = g_hash_table_new(NULL, NULL);
+    double total = cost_of_item(mesh, region) * region->home->visits;
+
+    g_ptr_array_add(bodies, region->arm[0]);
+    each (Item, item, items) {
+        if (item_is_structure(item) && item->home->visits > 0)
+            item->tiles = TILES_FIRST(mesh->tiles);
+        if (item->operation == ITEM_LOOP && item->home->visits > 0)
+            g_ptr_array_add(bodies, item->arm[0]);
+    }
+    g_ptr_array_sort(bodies, by_visits);
+    each (const Sequence, body, bodies)
+        partition(mesh, body, homes, cost_of_sequence(mesh, body) * body->visits > SCHEDULE_COLD * total);
+}
