@@ -112,7 +112,7 @@ static void describe_profile(Tuning *tuning)
 
     each (const Spot, spot, tuning_hot_spots(tuning))
         if (!spot->parent && shown < SHOWN_SPOTS)
-            g_string_append_printf(text, "%s%s %.0f%%", shown++ ? ", " : "; most of it in ", spot->name,
+            g_string_append_printf(text, "%s%s %.0f%%", shown++ ? ", " : "; its hottest loops: ", spot->name,
                                    100 * tuning_weight(tuning, spot));
     tuning_say(tuning, "the sequential program takes %.3f s, and the cost model's plan %.3f s%s",
                tuning->sequential_seconds, tuning->best->seconds, text->str);
