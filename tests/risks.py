@@ -1,25 +1,30 @@
 """Asking the analysis about assumptions, and writing plans that hold them."""
 import json
 import re
+import tempfile
 
-from harness import HEDDLE, ROOT, TESTS, must
+from harness import HEDDLE, ROOT, TESTS, heddle, must
 
 KINDS = TESTS / "samples/assumptions/kinds.c"
 MESH = ROOT / "bench/workloads/risky/meshsmooth.c"
 
 
-def ask(source, question, *flags):
-    return json.loads(must(HEDDLE.parent / "heddle-analyze", "--ask", json.dumps(question), source, "-O2", *flags))
+def ask(source, question):
+    return json.loads(must(HEDDLE.parent / "heddle-analyze", "--ask", json.dumps(question), source, "-O2"))
 
 
-def candidates(source, *names, flags=()):
+def candidates(source, *names):
     """The `assume` steps of these loops, by the loop's name."""
-    loops = ask(source, {"ask": "risks", "hot": dict.fromkeys(names, 1)}, *flags)
+    loops = ask(source, {"ask": "risks", "hot": dict.fromkeys(names, 1)})
     return {loop["name"]: [assumption["step"] for assumption in loop["assumptions"]] for loop in loops}
 
 
 def fingerprint(source, name, *flags):
-    return re.search(r"code=(\w+)", candidates(source, name, flags=flags)[name][0])[1]
+    """From the refusal of another one, which is quicker than a question, since the cost model does not run."""
+    with tempfile.NamedTemporaryFile("w") as plan:
+        print(f'heddle-plan 1\nregion "{source}" {name}\nassume scratch x code=0 status=approved', file=plan,
+              flush=True)
+        return re.search(r"fingerprint is (\w+)", heddle("emit", "--plan", plan.name, source, "--", *flags).stderr)[1]
 
 
 def bare(step):

@@ -63,13 +63,12 @@ def test_true_assumptions_keep_the_behaviour(ways, tmp_path):
 
 def test_nothing_is_asked_about_what_is_proven_or_can_be_tested(offered):
     assert not {"proven/i", "loud/i", "checkable/i"} & offered.keys()
-    assert verdicts(KINDS, "-O2", force=True)["checkable/i"] == "parallel"
+    assert verdicts(KINDS, "-O2")["checkable/i"] == "parallel"
 
 
 def test_no_assumption_removes_a_proven_dependence(tmp_path):
-    step = "assume independent table table code={} status=approved"
-    code = refusal(tmp_path, "proven/i", step.format("0"), "parallel i").split()[-1]
-    assert "depend on each other" in refusal(tmp_path, "proven/i", step.format(code), "parallel i")
+    step = f"assume independent table table code={fingerprint(KINDS, 'proven/i')} status=approved"
+    assert "depend on each other" in refusal(tmp_path, "proven/i", step, "parallel i")
 
 
 def test_an_assumption_holds_only_if_approved_for_its_own_loop(offered, tmp_path):
@@ -161,7 +160,23 @@ def test_a_fingerprint_sees_through_macros_but_not_into_sizes(tmp_path):
                 for (int i = 0; i < SIZE; i++) {{ assert(to[i] < sizeof cells); cells[to[AT(i)]] = i; }}
             }}""")
         return fingerprint(tmp_path / "macros.c", "fill/i", *flags)
+    assert of(index="(i % SIZE)") != of(index="(i % (SIZE * SIZE))")
     assert of() == of("-DSIZE=7777") == of(top="\n\n\n") != of(index="(3 * (i) % SIZE)")
+
+
+def test_a_fingerprint_leaves_out_data_that_a_writer_is_given(tmp_path):
+    def of(step, shift):
+        (tmp_path / "shift.c").write_text(f"""static int at[99]; static double cells[999];
+            static void set(int step, double shift) {{
+                for (int i = 0; i < 99; i++) {{ at[i] = i * step; cells[i] = shift; }}
+            }}
+            int main(void) {{
+                set({step}, {shift});
+                for (int i = 0; i < 99; i++) if (at[i]) cells[at[i]] = cells[i];
+                return cells[7];
+            }}""")
+        return fingerprint(tmp_path / "shift.c", "main/i")
+    assert of(2, 12.0) == of(2, 20.0) != of(3, 20.0)
 
 
 @pytest.fixture

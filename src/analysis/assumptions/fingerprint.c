@@ -24,22 +24,23 @@ static void write_type(GString *text, const Type *type, int depth)
     g_string_append_c(text, '>');
 }
 
-/* The one symbol that all of a constant expression is spelled with, or NULL. */
+/* The symbols that all of a constant expression is spelled with, in one use of a macro; or NULL. */
 static const char *symbol_of(const Node *node)
 {
-    const char *common = node->symbol;
+    const char *all = node->symbol;
 
     if (!node->type || node->type->kind != TYPE_INTEGER ||
         (node->kind != NODE_INTEGER && node->kind != NODE_UNARY && node->kind != NODE_BINARY &&
          node->kind != NODE_CAST))
         return NULL;
     each_child (child, node) {
-        const char *own = symbol_of(child);
-        if (!own || (common && !g_str_equal(own, common)))
+        bool is_in_place = child->span.line == node->span.line && child->span.column == node->span.column;
+        const char *own = is_in_place ? symbol_of(child) : NULL;
+        if (!own)
             return NULL;
-        common = own;
+        all = !all || g_str_equal(own, all) ? own : arena_printf("%s %s", all, own);
     }
-    return common;
+    return all;
 }
 
 /* __FILE__ follows the command line, and the strings that macros make follow the white space. */
@@ -60,18 +61,28 @@ static void write_variable(GString *text, const Variable *variable)
     write_type(text, variable->type, 0);
 }
 
-/* With `kept`, statements that are not in that set are left out. */
+/* A floating-point value that is only passed to a function of the program. */
+static bool is_data(const Node *parent, const Node *child)
+{
+    const Function *callee = parent->kind == NODE_CALL ? parent->child[0]->function : NULL;
+
+    return child && child->type && child->type->kind == TYPE_FLOAT && !ir_has_effects(child) && callee &&
+           !callee->is_library;
+}
+
+/* With `kept`, statements that are not in that set are left out, and so are data. */
 static void write_node(GString *text, const Node *node, GHashTable *kept)
 {
     while (node && node->kind == NODE_CAST && node->is_implicit)
         node = node->child[0];
     const char *symbol = node ? symbol_of(node) : "-";
 
-    if (symbol) {
+    if (symbol && (!node || !node->count || node->span.is_exact)) {
         g_string_append_printf(text, "(%s)", symbol);
         return;
     }
-    if (kept && !node->type && node->kind != NODE_DEFINITION && !g_hash_table_contains(kept, node))
+    if (kept && !node->type && node->kind != NODE_DEFINITION && node->kind != NODE_ENTRY &&
+        !g_hash_table_contains(kept, node))
         return;
     g_string_append_printf(text, "(%d %d %d %ld ", node->kind, node->operation, node->is_postfix,
                            node->kind == NODE_INTEGER ? node->value : 0);
@@ -92,7 +103,9 @@ static void write_node(GString *text, const Node *node, GHashTable *kept)
     if (node->kind == NODE_CAST || node->kind == NODE_INTEGER || node->field)
         write_type(text, node->type, 0);
     for (int index = 0; index < node->count; index++)
-        write_node(text, node->child[index], node->type ? NULL : kept);
+        if (!kept || !is_data(node, node->child[index]))
+            write_node(text, node->child[index],
+                       node->kind == NODE_STATEMENTS || node->kind == NODE_OPAQUE ? NULL : kept);
     g_string_append_c(text, ')');
 }
 
