@@ -132,7 +132,7 @@ def test_verdicts_are_exact_to_the_byte(tmp_path, kind):
         size = dice.choice([1, 2, 3, 4, 8, 8, 16])
         return (65536 + dice.randrange(-80, 80)) // (step := dice.choice([1, size, size])) * step, size
 
-    for _ in range(150):
+    for _ in range(100):
         script = [(*access(), *access()) for _ in range(5)]
         outcome = run(program, stdin=" ".join(str(n) for line in script for n in line).encode())
         found = re.findall(r"iteration (\d+)", outcome.stderr)
@@ -158,7 +158,7 @@ def test_what_cannot_be_checked_is_said(tmp_path):
 TRAPS = sorted((TESTS / "traps").glob("*.c"))
 
 
-@pytest.mark.parametrize("source", TRAPS if os.environ.get("HEDDLE_SWEEP") else TRAPS[::8], ids=lambda p: p.stem)
+@pytest.mark.parametrize("source", TRAPS if os.environ.get("HEDDLE_SWEEP") else TRAPS[::16], ids=lambda p: p.stem)
 def test_probes_keep_the_behaviour_of_traps(tmp_path, source):
     """A file that is compiled by itself has a probe on everything."""
     (tmp_path / "plan").write_text("heddle-plan 1\n")

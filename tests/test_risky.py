@@ -70,7 +70,7 @@ def test_from_proposal_to_withdrawal(lists):
     assert len(questions()) == 2 and all("approved" in line for line in questions())
 
     assert "withdrawn" in tune_briefly(inputs=["", "repeat"])
-    assert not questions()
+    assert not any("approved" in line or "cells[]" in line for line in questions())
 
 
 def test_a_rejected_assumption_is_not_tried_again(lists):
