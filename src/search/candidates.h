@@ -15,6 +15,6 @@ typedef struct {
     GPtrArray *steps; /* as in Region; they follow the `assume` steps */
 } Unlocked;
 
-/* A list of Unlocked, the cost model's choice first. After the deadline, `needs` are not cut down further. */
+/* A list of Unlocked, the likeliest first. After the deadline, `needs` are not cut down further. */
 GPtrArray *candidates_unlock(const Program *program, const Site *site, const GPtrArray *assumptions,
                              gint64 deadline);

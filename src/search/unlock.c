@@ -85,6 +85,25 @@ static int by_boldness(const void *first, const void *second)
     return rank[(*(Assumption *const *)first)->kind] - rank[(*(Assumption *const *)second)->kind];
 }
 
+static bool share_objects(const Assumption *first, const Assumption *second, guint count)
+{
+    for (guint index = 0; index < count; index++)
+        if (first->objects->pdata[index] != second->objects->pdata[index])
+            return false;
+    return true;
+}
+
+/* A weaker promise is not worth a question of its own, if a bolder one about that object is asked anyway. */
+static void spare_questions(Unlocked *unlocked, const GPtrArray *assumptions)
+{
+    each (Assumption, weak, unlocked->needs)
+        each (Assumption, bold, weak->kind == ASSUME_READ_FIRST ? assumptions : NULL)
+            each (Assumption, asked, bold->kind == ASSUME_INDEPENDENT ? unlocked->needs : NULL)
+                if (asked->kind == bold->kind && share_objects(asked, weak, 1) &&
+                    share_objects(bold, weak, 2))
+                    unlocked->needs->pdata[weak_index] = bold;
+}
+
 static gboolean has_same_steps(const void *unlocked, const void *steps)
 {
     const GPtrArray *own = ((const Unlocked *)unlocked)->steps, *other = steps;
@@ -108,6 +127,7 @@ static bool consider(const Locksmith *locksmith, const char *technique, const GP
     g_ptr_array_extend(unlocked.needs, (GPtrArray *)assumptions, NULL, NULL);
     g_ptr_array_sort(unlocked.needs, by_boldness);
     cut_down(locksmith, &unlocked, merit * NEARLY, 0, unlocked.needs->len);
+    spare_questions(&unlocked, assumptions);
     g_ptr_array_add(locksmith->unlocked, arena_copy(&unlocked));
     return true;
 }
@@ -120,6 +140,29 @@ static GPtrArray *steps_of(bool inlines, const char *last)
         g_ptr_array_add(steps, arena_adopt(g_strsplit("inline", " ", -1), (GDestroyNotify)g_strfreev));
     g_ptr_array_add(steps, arena_adopt(g_strsplit(last, " ", -1), (GDestroyNotify)g_strfreev));
     return steps;
+}
+
+static bool is_about_order(const Assumption *assumption)
+{
+    return assumption->kind == ASSUME_INDEPENDENT || assumption->kind == ASSUME_READ_FIRST;
+}
+
+/* Promises about the order of iterations give more stages, which on few threads may cost more than they gain.
+ * So the pipeline that needs only objects to be apart is offered too. */
+static void consider_plain_pipeline(const Locksmith *locksmith, const GPtrArray *assumptions)
+{
+    Locksmith plain = {locksmith->site, locksmith->contacts, locksmith->deadline, arena_list()};
+    GPtrArray *rest = arena_list();
+    bool is_other = false;
+
+    each (Unlocked, unlocked, locksmith->unlocked)
+        each (Assumption, assumption, unlocked->needs)
+            is_other |= is_about_order(assumption);
+    each (Assumption, assumption, assumptions)
+        if (!is_about_order(assumption))
+            g_ptr_array_add(rest, assumption);
+    if (is_other && rest->len && consider(&plain, "pipeline", rest, steps_of(false, "pipeline")))
+        g_ptr_array_insert(locksmith->unlocked, 0, plain.unlocked->pdata[0]);
 }
 
 /* Of the runs in the loop's body that start and end with work, the shortest that overlaps most. */
@@ -175,6 +218,7 @@ GPtrArray *candidates_unlock(const Program *program, const Site *site, const GPt
         return locksmith.unlocked;
     consider(&locksmith, "pipeline", assumptions, steps_of(false, "pipeline"));
     consider(&locksmith, "pipeline", assumptions, steps_of(true, "pipeline"));
+    consider_plain_pipeline(&locksmith, assumptions);
     consider_tasks(&locksmith, open, assumptions);
     return locksmith.unlocked;
 }
