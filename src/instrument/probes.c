@@ -118,13 +118,15 @@ bool probes_is_bit_field(const Node *node)
     return node->kind == NODE_MEMBER && node->field->is_bit_field;
 }
 
+/* Without the comma, clang would give the variable an operand's _Atomic. */
 void probes_follow(Probes *probes, const Node *node, const char *name, const char *first, const char *code)
 {
     if (node->type->kind == TYPE_VOID)
         wraps_add(probes->wraps, node, arena_printf("(__extension__({ %s (", first),
                   arena_printf("); %s (void)0; }))", code));
     else
-        wraps_add(probes->wraps, node, arena_printf("(__extension__({ %s __auto_type %s = (", first, name),
+        wraps_add(probes->wraps, node,
+                  arena_printf("(__extension__({ %s __auto_type %s = ((void)0, ", first, name),
                   arena_printf("); %s %s; }))", code, name));
 }
 

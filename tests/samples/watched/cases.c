@@ -165,6 +165,7 @@ int main(int argc, char **argv)
     struct flags flags[N] = {{0}};
     double work[1] = {0};
     int count = 0;
+    static _Atomic unsigned atomic = 7;
 
     bad = argc > 2 ? atoi(argv[2]) : 0;
     for (int i = 0; i < N; i++)
@@ -191,5 +192,6 @@ int main(int argc, char **argv)
     }
     for (int i = 0; i < 2 * N; i++)
         printf("%g %d %s\n", values[i], flags[i / 2].low + flags[i / 2].count, text[i / 2]);
+    printf("%u\n", atomic);
     return 0;
 }
