@@ -10,7 +10,7 @@ double outside(int index);
 
 static void stir(double *cell, const double *other)
 {
-    for (int step = 0; step < 400; step++)
+    for (int step = 0; step < 1200; step++)
         cell[step % WIDTH] = sin(cell[(step + 1) % WIDTH] + other[0]);
 }
 
