@@ -1,9 +1,9 @@
 /* Assumptions as the tables of runtime/watch_tables.h: tracks of accesses, and rules about pairs of them. */
 #include "analysis/assumptions/assumption.h"
+#include "analysis/loops.h"
 #include "instrument/instrument.h"
 #include "instrument/probes.h"
 #include "ir/print_scan.h"
-#include "model/loops.h"
 #include "plan/risks.h"
 
 #include <string.h>

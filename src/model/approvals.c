@@ -2,7 +2,7 @@
 
 #include "analysis/assumptions/fingerprint.h"
 #include "analysis/assumptions/trust.h"
-#include "model/loops.h"
+#include "analysis/loops.h"
 #include "plan/risks.h"
 #include "transform/lower/lower.h"
 
@@ -76,16 +76,17 @@ const DecideRequest *approvals_settle(const Program *program, const GPtrArray *s
         if (state == REVIEW_REJECTED || !plan_region_is_in(plan, risky, program->unit->path))
             continue;
         if (state == REVIEW_WAITING) {
-            g_ptr_array_add(decision->notices,
-                            arena_printf("note: a review is waiting, and until then only proven plans are used "
-                                         "for its loops; run `heddle review %s`",
-                                         path));
+            g_ptr_array_add(
+                decision->notices,
+                arena_printf("note: a review is waiting, and until then only proven plans are used "
+                             "for its loops; run `heddle review %s`",
+                             path));
             continue;
         }
         const Site *site = find_site(sites, risky->name);
         PlanRegion *region = without_notes(risky);
-        const char *reason =
-            site ? find_lapse(program, site, risky) : "the approval has lapsed, since the file has no such loop";
+        const char *reason = site ? find_lapse(program, site, risky)
+                                  : "the approval has lapsed, since the file has no such loop";
         if (reason || (reason = find_refusal(program, site, region, request->is_forced)))
             g_ptr_array_add(decision->notices,
                             arena_printf("warning: %s:%d: %s: %s; the proven plan is used until you run "
@@ -105,8 +106,9 @@ GPtrArray *approvals_describe(const Program *program)
     each (Assumption, assumption, trust ? trust->assumptions : NULL) {
         GPtrArray *examples = arena_list();
         for (guint index = 0; index < assumption->objects->len; index++)
-            g_ptr_array_add(examples, (void *)contact_describe(
-                                          trust->contacts, assumption_example(assumption, trust->contacts, index)));
+            g_ptr_array_add(examples,
+                            (void *)contact_describe(trust->contacts,
+                                                     assumption_example(assumption, trust->contacts, index)));
         g_ptr_array_add(sentences, (void *)assumption_sentence(assumption, examples));
     }
     return sentences;

@@ -1,7 +1,7 @@
 #include "model/charts.h"
 
+#include "analysis/loops.h"
 #include "ir/walk.h"
-#include "model/loops.h"
 #include "model/planner.h"
 
 static Chart *draw(const Program *program, const Site *site)

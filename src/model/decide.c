@@ -1,11 +1,11 @@
 #include "model/decide.h"
 
+#include "analysis/loops.h"
 #include "ir/jumps.h"
 #include "ir/walk.h"
 #include "model/account.h"
 #include "model/approvals.h"
 #include "model/charts.h"
-#include "model/loops.h"
 #include "model/nesting.h"
 #include "model/recursion.h"
 #include "model/tasks.h"

@@ -1,8 +1,8 @@
 /* decide.h: what becomes of each loop of a unit, by a stored plan or by the cost model. */
 #pragma once
 
+#include "analysis/loops.h"
 #include "analysis/symbolic/nest.h"
-#include "model/loops.h"
 #include "plan/plan.h"
 #include "transform/lower/lower.h"
 

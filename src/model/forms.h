@@ -2,7 +2,7 @@
  * estimates; these are all that its parts can propose, whatever they seem to cost. */
 #pragma once
 
-#include "model/loops.h"
+#include "analysis/loops.h"
 #include "transform/region.h"
 
 typedef struct {

@@ -5,7 +5,6 @@ sources += files(
   'charts.c',
   'decide.c',
   'estimate.c',
-  'loops.c',
   'machine.c',
   'nesting.c',
   'pipeline.c',

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "analysis/loops.h"
 #include "ir/print.h"
 #include "ir/print_scan.h"
 #include "ir/walk.h"
 #include "model/account.h"
-#include "model/loops.h"
 #include "transform/lower/recursion.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "analysis/loops.h"
 #include "ir/walk.h"
 #include "model/account.h"
-#include "model/loops.h"
 #include "transform/lower/tasks.h"
 #include "transform/steps/step.h"
 

@@ -2,8 +2,8 @@
  * that run none of those divide the rest by their estimates. */
 #include "partition/pipeline.h"
 
+#include "analysis/loops.h"
 #include "ir/walk.h"
-#include "model/loops.h"
 
 static const double LEAST_REST = 0.01;
 

@@ -1,8 +1,8 @@
 /* For each hot loop, the hottest first, its legal forms: {"NAME": [["LABEL", [STEP, ...]], ...], ...}. */
 #include "search/answer.h"
 
+#include "analysis/loops.h"
 #include "model/forms.h"
-#include "model/loops.h"
 
 static int by_share(const void *first, const void *second, void *inquiry)
 {

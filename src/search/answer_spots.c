@@ -1,8 +1,8 @@
 /* The places of a file that a plan can name, with the cost model's steps for each. */
 #include "search/answer.h"
 
+#include "analysis/loops.h"
 #include "ir/walk.h"
-#include "model/loops.h"
 
 typedef struct {
     unsigned begin, end;

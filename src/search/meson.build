@@ -1,5 +1,5 @@
 sources += files('answer.c', 'answer_spots.c')
-sources += files('answer_risks.c', 'candidates.c', 'proposal.c', 'unlock.c')
+sources += files('risky/answer_risks.c', 'risky/candidates.c', 'risky/proposal.c', 'risky/unlock.c')
 sources += files('answer_forms.c', 'offer.c', 'progress.c', 'random.c', 'search.c', 'spots.c', 'tuning.c')
 sources += files('windows/definition.c', 'windows/nests.c', 'windows/options.c', 'windows/program.c',
   'windows/window.c', 'windows/windows.c')

@@ -5,7 +5,7 @@
 #include "driver/save.h"
 #include "ir/arena.h"
 #include "search/progress.h"
-#include "search/proposal.h"
+#include "search/risky/proposal.h"
 #include "search/search.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The chromosome. Each loop has a gene for running in parallel at all, some for its technique, one for each
  * optimization, and one for each class of dependences that the profile has left. */
-#include "search/proposal.h"
+#include "search/risky/proposal.h"
 #include "search/risky/risky.h"
 
 #include <string.h>

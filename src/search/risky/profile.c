@@ -1,5 +1,5 @@
 /* The dependence profile: one instrumented program watches the candidates of all loops on every input. */
-#include "search/proposal.h"
+#include "search/risky/proposal.h"
 #include "search/risky/risky.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "search/risky/risky.h"
 
 #include "ir/print_scan.h"
-#include "search/proposal.h"
+#include "search/risky/proposal.h"
 #include "search/search.h"
 
 enum { FINALISTS = 3, LEAST_ROUNDS = 1, USUAL_ROUNDS = 3, MOST_ROUNDS = 7 };

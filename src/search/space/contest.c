@@ -166,7 +166,6 @@ void contest_run(Tuning *tuning, json_t *question)
             ask(tuning, file, question, file_index + 1 < files->len ? seconds / 2 : seconds, waiting);
     }
     g_ptr_array_sort(waiting, most_promising_first);
-    tuning_say(tuning, "%u finalist%s to measure", waiting->len, waiting->len == 1 ? "" : "s");
     while (waiting->len && !runner_is_spent(tuning->runner)) {
         GPtrArray *heats = arena_list(), *plans = arena_list();
         while (waiting->len && (int)heats->len < runner_jobs(tuning->runner)) {

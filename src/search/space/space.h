@@ -6,7 +6,7 @@
  * {"REGION NAME": how long the loop runs each time that it is entered, ...}. */
 #pragma once
 
-#include "model/loops.h"
+#include "analysis/loops.h"
 #include "model/tasks.h"
 #include "search/answer.h"
 #include "search/space/version.h"

@@ -1,4 +1,4 @@
-#include "search/candidates.h"
+#include "search/risky/candidates.h"
 
 #include "analysis/assumptions/trust.h"
 #include "analysis/graph/builder.h"

@@ -4,7 +4,7 @@
 #include "model/planner.h"
 #include "partition/pipeline.h"
 #include "partition/tasks.h"
-#include "search/candidates.h"
+#include "search/risky/candidates.h"
 
 enum { MANY_THREADS = 8, MOST_RUNS = 24 };
 static const double CLEARLY = 1.1, NEARLY = 0.98;

@@ -1,4 +1,4 @@
-#include "model/loops.h"
+#include "analysis/loops.h"
 
 #include "ir/walk.h"
 

@@ -1,4 +1,4 @@
-#include "search/proposal.h"
+#include "search/risky/proposal.h"
 
 #include "analysis/assumptions/assumption.h"
 #include "plan/risks.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/assumptions/assumption.h"
-#include "model/loops.h"
+#include "analysis/loops.h"
 
 GPtrArray *candidates_find(const Program *program, const Site *site); /* of Assumption */
 

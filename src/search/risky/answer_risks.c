@@ -9,7 +9,7 @@
 #include "analysis/assumptions/fingerprint.h"
 #include "ir/walk.h"
 #include "search/answer.h"
-#include "search/candidates.h"
+#include "search/risky/candidates.h"
 
 #include <string.h>
 
@@ -102,9 +102,9 @@ json_t *answer_risks(const Inquiry *inquiry)
             json_array_append_new(
                 assumptions,
                 describe(assumption, contacts_find(inquiry->program, site->function, site->loop), files));
-        json_array_append_new(loops, json_pack("{ss ss si so}", "name", site->name, "function",
-                                               site->function->name, "line", site->loop->span.line,
-                                               "assumptions", assumptions));
+        json_array_append_new(loops,
+                              json_pack("{ss ss si so}", "name", site->name, "function", site->function->name,
+                                        "line", site->loop->span.line, "assumptions", assumptions));
     }
     return loops;
 }
