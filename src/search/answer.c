@@ -4,12 +4,8 @@ static const struct {
     const char *name;
     json_t *(*answer)(const Inquiry *inquiry);
 } topics[] = {
-    {"evolve", answer_evolve},
-    {"kernels", answer_kernels},
-    {"spots", answer_spots},
-    {"risks", answer_risks},
-    {"unlock", answer_unlock},
-    {"forms", answer_forms},
+    {"evolve", answer_evolve}, {"kernels", answer_kernels}, {"spots", answer_spots},
+    {"risks", answer_risks},   {"unlock", answer_unlock},   {"forms", answer_forms},
 };
 
 json_t *answer_inquiry(const Inquiry *inquiry)

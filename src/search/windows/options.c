@@ -8,7 +8,6 @@
 #define FACTOR "[0-9]{1,3}(\\.[0-9]{1,4})?"
 #define COUNT "[1-9][0-9]{0,3}"
 
-
 void option_set_word(PlanStep *step, const char *key, const char *value)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -59,7 +58,8 @@ static void set_inlining(PlanRegion *region, guint step, G_GNUC_UNUSED const cha
 static void scale_tile(PlanRegion *region, guint step, const char *name, const char *value)
 {
     PlanStep *tile = region->steps->pdata[step];
-    g_auto(GStrv) sizes = g_strsplit(plan_step_option(tile, "size") ? plan_step_option(tile, "size") : "", ",", -1);
+    g_auto(GStrv) sizes =
+        g_strsplit(plan_step_option(tile, "size") ? plan_step_option(tile, "size") : "", ",", -1);
 
     for (int index = 0; sizes[index]; index++) {
         const char *place = !sizes[index + 1] ? "tile-inner" : index ? "tile-middle" : "tile-outer";

@@ -208,7 +208,8 @@ static Node *small_version(const Lowering *shared, Node *otherwise)
 Lowered *lower_region(const Region *region, const char **reason)
 {
     if (region->run)
-        return lower_tasks(region, region->run, tasks_arrange(region->run, (int[TASKS_MOST_STATEMENTS]){0}), reason);
+        return lower_tasks(region, region->run, tasks_arrange(region->run, (int[TASKS_MOST_STATEMENTS]){0}),
+                           reason);
 
     Lowering *lowering = lowering_new(region);
     Node *gap = ir_code(NULL, "%s", ""), *body = choice(lowering, gap);
