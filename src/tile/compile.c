@@ -35,6 +35,8 @@ static void take_site(Trace *trace, const TileSite *site)
 void binary_take_profile(const Binary *binary, Routine *routine, guint64 calls, const guint64 *counters,
                          const TileSite *sites)
 {
+    g_autoptr(GPtrArray) items = code_flatten(routine->code->root);
+
     routine->code->root->visits = (double)calls;
     each (Sequence, sequence, binary->counted) {
         double entries = sequence->parent->visits;
@@ -46,6 +48,8 @@ void binary_take_profile(const Binary *binary, Routine *routine, guint64 calls, 
     }
     each (const Item, access, binary->sites)
         take_site(access->trace, &sites[access_index]);
+    each (Item, item, items)
+        item->tile = NO_TILE;
     optimize_with_profile(&routine->code);
     layout_unify(routine->code);
 }

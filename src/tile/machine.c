@@ -147,13 +147,16 @@ static bool parse_text(Mesh *mesh, const char *text, const char *path, GError **
 {
     g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, 0, 0);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int line = 0, fitting = 0; /* the last line after which the entries fitted each other */
 
-    for (int index = 0; lines[index]; index++)
-        if (!parse_line(mesh, lines[index], seen, error)) {
-            g_prefix_error(error, "%s:%d: ", path, index + 1);
-            return false;
-        }
-    return true;
+    while (lines[line] && parse_line(mesh, lines[line], seen, error)) {
+        line++;
+        fitting = mesh_check(mesh, NULL) ? line : fitting;
+    }
+    if (!lines[line] && mesh_check(mesh, error))
+        return true;
+    g_prefix_error(error, "%s:%d: ", path, (lines[line] ? line : fitting) + 1);
+    return false;
 }
 
 static bool read_file(Mesh *mesh, const char *path, GError **error)
@@ -167,12 +170,7 @@ static bool read_file(Mesh *mesh, const char *path, GError **error)
         return refuse(error, "%s:1: the file has NUL bytes; save it as UTF-8", path);
 
     g_autofree char *text = g_utf8_make_valid(bytes, (gssize)length);
-    if (!parse_text(mesh, text + (g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0), path, error))
-        return false;
-    if (mesh_check(mesh, error))
-        return true;
-    g_prefix_error(error, "%s: ", path);
-    return false;
+    return parse_text(mesh, text + (g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0), path, error);
 }
 
 bool mesh_read(Mesh *mesh, const char *name, GError **error)
@@ -190,7 +188,7 @@ static bool is_power_of_two(long number)
 
 static bool check_cache(const char *name, long size, long ways, long line, GError **error)
 {
-    return (size % (ways * line) == 0 && is_power_of_two(size / (ways * line))) ||
+    return (ways && size % (ways * line) == 0 && is_power_of_two(size / (ways * line))) ||
            refuse(error, "%s_size must be %s_ways times cache_line times a power of two", name, name);
 }
 

@@ -216,13 +216,15 @@ Spot lowerer_declare(Lowerer *lowerer, Variable *variable)
     return (Spot){address, use};
 }
 
-static bool has_bit_field(const Type *type)
+static bool is_in_bit_field(const Type *type, long offset)
 {
     if (type->kind == TYPE_RECORD)
         each (const Field, field, type->record->fields)
-            if (field->is_bit_field || has_bit_field(field->type))
+            if (offset >= field->offset && offset < field->offset + field->size &&
+                (field->is_bit_field || is_in_bit_field(field->type, offset - field->offset)))
                 return true;
-    return type->kind == TYPE_ARRAY && has_bit_field(type->element);
+    return type->kind == TYPE_ARRAY && type->element->size > 0 &&
+           is_in_bit_field(type->element, offset % type->element->size);
 }
 
 static void initialize_from_list(Lowerer *lowerer, Spot spot, const Node *list)
@@ -239,7 +241,7 @@ static void initialize_from_list(Lowerer *lowerer, Spot spot, const Node *list)
         const Node *value = entry->child[0];
         const Type *type = value->type;
 
-        if (entry->value < 0 || has_bit_field(list->type))
+        if (entry->value < 0 || (type_is_scalar(type) && is_in_bit_field(list->type, entry->value)))
             lowerer_refuse(lowerer, entry, "an initializer with a range of elements or for bit-fields");
         else if (type->size > 0 && entry->value + type->size > list->type->size)
             lowerer_refuse(lowerer, entry, "an initializer that is larger than its object");

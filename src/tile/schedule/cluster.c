@@ -3,7 +3,7 @@
 
 #include "analysis/graph/graph.h"
 
-enum { ITERATIONS = 3, EFFORT = 1500000, MOST_CONDENSED = 1500 };
+enum { ITERATIONS = 3, EFFORT = 4000000, MOST_CONDENSED = 1500 };
 
 /* Breaks ties in favour of fewer messages. */
 static const double MESSAGE_CYCLES = 0.02;
@@ -16,17 +16,31 @@ double flow_transfer(const Flow *flow, int tiles)
     return mesh_transfer(&part, mesh_mean_hops(&part));
 }
 
+typedef struct {
+    const Flow *flow;
+    int first;
+    const double *finish; /* from `first` on */
+    double transfer;
+} Clustering;
+
+static bool is_clustered(const Vertex *vertex)
+{
+    return !vertex->item->is_private && !vertex->is_closed && vertex->chance > 0;
+}
+
 /* When a vertex could start in a cluster, or with -1 in a new one; `latest` is the operand that decides. */
-static double start_in(const Flow *flow, const Vertex *vertex, int cluster, const double *finish,
-                       double transfer, int *latest)
+static double start_in(const Clustering *clustering, const Vertex *vertex, int cluster, int *latest)
 {
     double start = 0;
 
     each_link (link, vertex) {
-        const Vertex *source = &flow->vertex[link->from];
-        double ready = finish[link->from] + (source->cluster == cluster ? 0 : transfer);
+        const Vertex *source = &clustering->flow->vertex[link->from];
 
-        if (!link->is_carried && finish[link->from] >= 0 && ready >= start) {
+        if (link->is_carried || link->from < clustering->first || !is_clustered(source))
+            continue;
+        double ready = clustering->finish[link->from - clustering->first] +
+                       (source->cluster == cluster ? 0 : clustering->transfer);
+        if (ready >= start) {
             start = ready;
             *latest = link->from;
         }
@@ -36,39 +50,50 @@ static double start_in(const Flow *flow, const Vertex *vertex, int cluster, cons
 
 void flow_cluster(Flow *flow, int first, int end, double transfer)
 {
-    g_autofree double *finish = g_new(double, flow->count), *busy = g_new0(double, flow->count);
+    g_autofree double *finish = g_new0(double, end - first + 1), *busy = g_new0(double, end - first + 1);
+    Clustering clustering = {flow, first, finish, transfer};
 
-    for (int number = 0; number < flow->count; number++)
-        finish[number] = -1;
     for (int number = first; number < end; number++) {
         Vertex *vertex = &flow->vertex[number];
         int latest = -1, unused = 0;
 
         vertex->cluster = number;
-        if (vertex->item->is_private || vertex->is_closed)
+        if (!is_clustered(vertex))
             continue;
-        double start = start_in(flow, vertex, -1, finish, transfer, &latest);
+        double start = start_in(&clustering, vertex, -1, &latest);
         if (latest >= 0 && !vertex->is_pinned && !flow->vertex[flow->vertex[latest].cluster].is_pinned) {
             int cluster = flow->vertex[latest].cluster;
-            double inside = MAX(busy[cluster], start_in(flow, vertex, cluster, finish, transfer, &unused));
+            double inside = fmax(busy[cluster - first], start_in(&clustering, vertex, cluster, &unused));
 
             if (inside <= start) {
                 vertex->cluster = cluster;
                 start = inside;
             }
         }
-        busy[vertex->cluster] = start + vertex->slots * vertex->chance;
-        finish[number] = start + vertex->latency * vertex->chance;
+        busy[vertex->cluster - first] = start + vertex->slots * vertex->chance;
+        finish[number - first] = start + vertex->latency * vertex->chance;
     }
 }
 
-void flow_join(Flow *flow, int cluster, int other)
+static Vertex *first_of(const Flow *flow, int number)
 {
-    if (cluster == other || flow->vertex[cluster].is_pinned || flow->vertex[other].is_pinned)
-        return;
-    for (int number = 0; number < flow->count; number++)
-        if (flow->vertex[number].cluster == MAX(cluster, other))
-            flow->vertex[number].cluster = MIN(cluster, other);
+    while (flow->vertex[number].cluster != number)
+        number = flow->vertex[number].cluster;
+    return &flow->vertex[number];
+}
+
+void flow_join(Flow *flow, int number, int other)
+{
+    Vertex *first = first_of(flow, number), *second = first_of(flow, other);
+
+    if (!first->is_pinned && !second->is_pinned)
+        first->cluster = second->cluster = MIN(first->cluster, second->cluster);
+}
+
+void flow_rename_clusters(Flow *flow)
+{
+    for (Vertex *vertex = flow->vertex; vertex < flow->vertex + flow->count; vertex++)
+        vertex->cluster = flow->vertex[vertex->cluster].cluster;
 }
 
 void flow_join_recurrences(Flow *flow)
@@ -90,10 +115,11 @@ void flow_join_recurrences(Flow *flow)
         if (flow->vertex[number].is_closed || flow->vertex[number].is_pinned)
             continue;
         if (*first)
-            flow_join(flow, flow->vertex[*first - 1].cluster, flow->vertex[number].cluster);
+            flow_join(flow, *first - 1, number);
         else
             *first = number + 1;
     }
+    flow_rename_clusters(flow);
 }
 
 typedef struct {
@@ -223,7 +249,7 @@ typedef struct {
     Flow *flow;
     int tiles;
     double time;
-    long effort; /* the vertices that may still be timed */
+    long effort; /* the vertices and links that may still be timed */
 } Search;
 
 static bool is_movable(const Vertex *vertex)
@@ -248,7 +274,7 @@ static bool improve(Search *search, const GArray *members)
     const Vertex *first = &flow->vertex[g_array_index(members, int, 0)];
     int home = first->tile, best = home;
     guint64 candidates =
-        TILE_BIT((home + 1 + search->effort / flow->count % (search->tiles - 1)) % search->tiles);
+        TILE_BIT((home + 1 + search->effort / flow->size % (search->tiles - 1)) % search->tiles);
 
     for (int number = 0; number < flow->count; number++)
         each_link (link, &flow->vertex[number]) {
@@ -258,7 +284,7 @@ static bool improve(Search *search, const GArray *members)
         }
     each_tile (tile, candidates & ~TILE_BIT(home)) {
         move(flow, members, (int)tile);
-        search->effort -= (long)flow->count * ITERATIONS;
+        search->effort -= flow->size * ITERATIONS;
         double time = flow_time(flow, search->tiles);
         if (time < search->time) {
             search->time = time;
@@ -281,8 +307,9 @@ static bool improve_all(Search *search, bool by_cluster)
         g_array_set_size(members, 0);
         if (!by_cluster && is_movable(vertex) && !vertex->is_tied)
             g_array_append_val(members, number);
-        for (int other = number;
-             by_cluster && vertex->cluster == number && !vertex->is_pinned && other < flow->count; other++)
+        for (int other = number; by_cluster && vertex->cluster == number && !vertex->is_pinned &&
+                                 vertex->chance > 0 && other < flow->count;
+             other++)
             if (flow->vertex[other].cluster == number && is_movable(&flow->vertex[other]))
                 g_array_append_val(members, other);
         has_improved |= members->len && improve(search, members);

@@ -5,7 +5,7 @@
 #include "partition/stages.h"
 #include "tile/schedule/flow.h"
 
-enum { MOST_VERTICES = 1500, STAGE_CYCLES = 2, FILL_CYCLES = 10 };
+enum { MOST_VERTICES = 1000, STAGE_CYCLES = 2, FILL_CYCLES = 10 };
 
 /* Even a message that takes no slot is worth avoiding. */
 static const double LEAST_MESSAGE = 0.25;
@@ -41,8 +41,9 @@ static StageGraph *stage_graph_of(const Flow *flow)
         int control = vertex->control >= 0 ? vertex->control : flow->exit;
 
         if (!item->is_private)
-            graph->weight[number] =
-                vertex->chance * (item_is_structure(item) ? item->share : cost_of_item(flow->mesh, item));
+            graph->weight[number] = vertex->chance * (item_is_structure(item) && !vertex->is_closed
+                                                          ? item->share
+                                                          : cost_of_item(flow->mesh, item));
         each_link (link, vertex)
             stage_graph_link(graph, link->from, number, link->is_carried);
         if (control >= 0)
@@ -55,18 +56,44 @@ static StageGraph *stage_graph_of(const Flow *flow)
     return graph;
 }
 
+static int count_vertices(const Sequence *sequence, FlowDepth depth)
+{
+    int count = 0;
+
+    each (const Item, item, sequence->items) {
+        count++;
+        if (item->operation == ITEM_LOOP && (depth != FLOW_LOOPS || sequence->visits == 0))
+            continue;
+        for (int side = 0; side < 2 && item->arm[side]; side++)
+            count += count_vertices(item->arm[side], depth);
+    }
+    return count;
+}
+
+static void give_stage(const Vertex *vertex, int stage, int *tiles)
+{
+    g_autoptr(GPtrArray) inside = vertex->is_closed ? code_flatten(vertex->item->arm[0]) : NULL;
+
+    tiles[vertex->item->number] = stage;
+    each (const Item, item, inside)
+        tiles[item->number] = stage;
+}
+
+/* In a large loop, each inner loop stays whole. */
 double dswp_partition(const Mesh *mesh, const Item *loop, int *tiles)
 {
-    g_autoptr(Flow) flow = flow_of_sequence(mesh, loop->arm[0], FLOW_LOOPS);
+    FlowDepth depth = count_vertices(loop->arm[0], FLOW_LOOPS) > MOST_VERTICES ? FLOW_CHOICES : FLOW_LOOPS;
+    int count = count_vertices(loop->arm[0], depth);
 
-    if (flow->count == 0 || flow->count > MOST_VERTICES)
+    if (count == 0 || count > MOST_VERTICES)
         return INFINITY;
 
+    g_autoptr(Flow) flow = flow_of_sequence(mesh, loop->arm[0], depth);
     Stages stages = stages_find(stage_graph_of(flow));
     double slowest = 0, all = 0;
 
     for (int number = 0; tiles && number < flow->count; number++)
-        tiles[flow->vertex[number].item->number] = stages.stage[number];
+        give_stage(&flow->vertex[number], stages.stage[number], tiles);
     for (int stage = 0; stage < stages.count; stage++) {
         slowest = MAX(slowest, stages.weight[stage]);
         all += stages.weight[stage] + FILL_CYCLES + mesh_transfer(mesh, 1);

@@ -13,7 +13,15 @@ typedef struct {
 typedef struct {
     const Item *item;
     int vertex;
+    bool writes;
 } Reach;
+
+static void add_reach(GArray *reaches, const Item *item, int vertex)
+{
+    const Footprint *footprint = item->trace->footprint;
+
+    g_array_append_vals(reaches, &(Reach){item, vertex, footprint->is_write || footprint->is_ordered}, 1);
+}
 
 static void name_vertex(Builder *builder, const Item *item)
 {
@@ -23,7 +31,8 @@ static void name_vertex(Builder *builder, const Item *item)
 static void add_vertex(Builder *builder, Item *item, int control, double chance)
 {
     int number = (int)builder->vertices->len;
-    bool is_open = builder->depth >= (item->operation == ITEM_LOOP ? FLOW_LOOPS : FLOW_CHOICES);
+    bool is_open = item->operation == ITEM_LOOP ? builder->depth == FLOW_LOOPS && chance > 0
+                                                : builder->depth >= FLOW_CHOICES;
     Vertex vertex = {item,
                      g_array_new(false, false, sizeof(Link)),
                      control,
@@ -97,7 +106,7 @@ static void read_closed(const Builder *builder, Flow *flow, int number, GArray *
                     add_link(&flow->vertex[number], (Link){.from = from});
             }
             if (item->trace && g_hash_table_add(seen, item->trace->footprint))
-                g_array_append_vals(reaches, &(Reach){item, number}, 1);
+                add_reach(reaches, item, number);
         }
     }
 }
@@ -115,22 +124,20 @@ static bool is_carried(const Flow *flow, const Reach *from, const Reach *to)
     return false;
 }
 
-static void link_memory(Flow *flow, const GArray *reaches)
+/* A graph that only guides a partition may leave out the links between distant accesses. */
+static void link_memory(Flow *flow, const GArray *reaches, bool is_exact)
 {
+    enum { MANY = 600, NEAR = 40 };
     const Reach *all = (const Reach *)reaches->data;
-    g_autoptr(GArray) writes = g_array_new(false, false, sizeof(Reach));
+    guint window = is_exact || reaches->len <= MANY ? reaches->len : NEAR;
 
-    for (guint index = 0; index < reaches->len; index++)
-        if (all[index].item->trace->footprint->is_write || all[index].item->trace->footprint->is_ordered)
-            g_array_append_val(writes, all[index]);
     for (guint index = 0; index < reaches->len; index++) {
         const Reach *to = &all[index];
-        const GArray *sources = to->item->trace->footprint->is_write ? reaches : writes;
+        guint end = flow->loop ? MIN(reaches->len, index + window) : index;
 
-        for (guint other = 0; other < sources->len; other++) {
-            const Reach *from = &g_array_index(sources, Reach, other);
-            if (from->vertex >= to->vertex && !flow->loop)
-                break;
+        for (const Reach *from = to - MIN(index, window); from < all + end; from++) {
+            if (!to->writes && !from->writes)
+                continue;
             if (from->vertex < to->vertex && conflict_between(from->item, to->item, NULL))
                 add_link(&flow->vertex[to->vertex], (Link){from->vertex, false, true});
             if (is_carried(flow, from, to))
@@ -150,8 +157,8 @@ static Flow *build(const Mesh *mesh, Item *const *items, guint count, const Item
         add_vertex(&builder, carry, -1, 1);
     for (guint index = 0; index < count; index++)
         add_vertex(&builder, items[index], -1, 1);
-    *flow = (Flow){mesh, loop, loop ? vertex_of(&builder, loop->operand[0]) : -1, (int)builder.vertices->len,
-                   NULL};
+    *flow = (Flow){mesh, loop, loop ? vertex_of(&builder, loop->operand[0]) : -1,
+                   .count = (int)builder.vertices->len};
     flow->vertex = (Vertex *)g_array_free(builder.vertices, false);
     for (int number = 0; number < flow->count; number++) {
         const Item *item = flow->vertex[number].item;
@@ -160,9 +167,11 @@ static Flow *build(const Mesh *mesh, Item *const *items, guint count, const Item
         if (flow->vertex[number].is_closed)
             read_closed(&builder, flow, number, reaches);
         else if (item->trace)
-            g_array_append_vals(reaches, &(Reach){item, number}, 1);
+            add_reach(reaches, item, number);
     }
-    link_memory(flow, reaches);
+    link_memory(flow, reaches, !loop && depth == FLOW_CLOSED);
+    for (int number = 0; number < flow->count; number++)
+        flow->size += 1 + flow->vertex[number].links->len;
     return flow;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     int exit;         /* the vertex that decides whether the loop goes on, or -1 */
     int count;
     Vertex *vertex; /* in the order of the code */
+    long size;      /* its vertices and links */
 } Flow;
 
 /* flow.c */
@@ -52,7 +53,8 @@ double flow_transfer(const Flow *flow, int tiles); /* between two of that many n
 /* Dominant-sequence clustering (Yang and Gerasoulis) of the vertices from `first` up to `end`: one joins the
  * cluster of its latest operand if it then starts no later. A cluster is named by its first vertex. */
 void flow_cluster(Flow *flow, int first, int end, double transfer);
-void flow_join(Flow *flow, int cluster, int other);
+void flow_join(Flow *flow, int number, int other); /* the clusters of two vertices; then rename them */
+void flow_rename_clusters(Flow *flow);
 void flow_join_recurrences(Flow *flow);
 
 /* The cycles of one run, with all trips of a loop, on tiles that issue in the order of the code. */

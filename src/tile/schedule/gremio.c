@@ -7,7 +7,8 @@
 
 #include "tile/schedule/flow.h"
 
-enum { CHOICES = 7 }; /* 1, 2, 4 and so on up to all tiles */
+enum { MOST_BOOKINGS = 8 }; /* the latest are all that matter */
+enum { CHOICES = 7 };       /* 1, 2, 4 and so on up to all tiles */
 
 /* More threads are taken only if they save this much. */
 static const double LEAST_GAIN = 1.03;
@@ -78,12 +79,12 @@ static double free_from(const Lister *lister, int tile, const Sequence *sequence
 static void book(Lister *lister, int tile, const Sequence *sequence, double end)
 {
     GArray *bookings = lister->bookings[tile];
-    guint index = 0;
 
-    while (index < bookings->len && g_array_index(bookings, Booking, index).sequence != sequence)
-        index++;
-    g_array_set_size(bookings, MAX(bookings->len, index + 1));
-    g_array_index(bookings, Booking, index) = (Booking){sequence, end};
+    if (bookings->len == MOST_BOOKINGS)
+        g_array_remove_index(bookings, 0);
+    if (bookings->len && g_array_index(bookings, Booking, bookings->len - 1).sequence == sequence)
+        g_array_set_size(bookings, bookings->len - 1);
+    g_array_append_vals(bookings, &(Booking){sequence, end}, 1);
 }
 
 static double start_on(const Lister *lister, const Vertex *vertex, int tile)
@@ -188,7 +189,8 @@ static double list_schedule(const Level *level, const GArray *order, int threads
         lister.bookings[tile] = g_array_new(false, false, sizeof(Booking));
     for (guint index = 0; index < order->len; index++) {
         int number = g_array_index(order, int, index);
-        (level->inner[number] ? schedule_loop : schedule_simple)(&lister, number);
+        if (flow->vertex[number].chance > 0)
+            (level->inner[number] ? schedule_loop : schedule_simple)(&lister, number);
     }
     for (int tile = 0; tile < threads; tile++)
         g_array_unref(lister.bookings[tile]);

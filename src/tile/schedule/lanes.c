@@ -19,11 +19,12 @@ bool lanes_keep_order(const Lanes *lanes, guint carry)
 
 static bool is_jammed(const Lanes *lanes, const Item *item)
 {
-    const Sequence *body = lanes->loop->arm[0];
-    guint position = 0;
+    const Item *ancestor = lanes->jammed ? item_ancestor(item, lanes->loop->arm[0]) : NULL;
 
-    return lanes->jammed && g_ptr_array_find(body->items, item_ancestor(item, body), &position) &&
-           position < lanes->jammed;
+    for (guint index = lanes->jammed; ancestor && index < lanes->loop->arm[0]->items->len; index++)
+        if (lanes->loop->arm[0]->items->pdata[index] == ancestor)
+            return false;
+    return ancestor != NULL;
 }
 
 /* Each lane gets its own copy of a frame in the loop. */
@@ -74,7 +75,8 @@ static void find_order(Lanes *lanes, const GPtrArray *items)
     g_autoptr(GPtrArray) accesses = conflict_accesses((Item *)lanes->loop);
 
     each (const Item, first, accesses)
-        each (const Item, second, accesses)
+        each (const Item, second,
+              lanes->is_legal && (lanes->jammed || lanes->is_independent) ? accesses : NULL)
             if (carries_memory(first, second, lanes->loop)) {
                 lanes->is_independent = false;
                 lanes->is_legal &= !is_jammed(lanes, first) && !is_jammed(lanes, second);
@@ -140,12 +142,10 @@ Lanes lanes_examine(const Code *code, const Mesh *mesh, const Item *loop, Techni
     each (const Item, carry, loop->carries)
         lanes.reductions[carry_index] = induction_step(carry) ? NULL : induction_reduction(code, carry);
     find_order(&lanes, items);
-    if (lanes.jammed)
-        find_varying(&lanes, items);
-    else
-        find_early(&lanes, items);
     lanes.is_legal &=
         technique == TECHNIQUE_DOALL ? lanes.is_independent : technique == TECHNIQUE_DOACROSS || is_counted;
+    if (lanes.is_legal)
+        (lanes.jammed ? find_varying : find_early)(&lanes, items);
     return lanes;
 }
 

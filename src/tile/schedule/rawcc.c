@@ -27,7 +27,7 @@ static void pin(Flow *flow, GHashTable *homes)
             tile = layout_bank(flow->mesh, item);
         else if (is_access(item) && tile == NO_TILE && !item->trace->grain)
             tile = GPOINTER_TO_INT(g_hash_table_lookup(homes, layout_class(item))) - 1;
-        vertex->is_pinned = tile != NO_TILE || vertex->is_closed;
+        vertex->is_pinned = tile != NO_TILE || vertex->is_closed || vertex->chance == 0;
         vertex->tile = MAX(tile, 0);
         vertex->tiles = vertex->is_closed ? TILES_FIRST(flow->mesh->tiles) : 0;
     }
@@ -58,79 +58,98 @@ static void cluster(Flow *flow, int tiles, bool joins_recurrences)
         const Vertex *first =
             vertex->is_tied ? g_hash_table_lookup(firsts, layout_class(vertex->item)) : NULL;
         if (first)
-            flow_join(flow, first->cluster, vertex->cluster);
+            flow_join(flow, first->cluster, number);
         else if (vertex->is_tied)
             g_hash_table_insert(firsts, (void *)layout_class(vertex->item), vertex);
     }
+    flow_rename_clusters(flow);
 }
 
 typedef struct {
-    Flow *flow;
+    Vertex *first;
+    double weight;
+    bool is_placed;
+    GPtrArray *partners; /* a Cluster for each link with another; NULL if there are none */
+} Cluster;
+
+typedef struct {
     int tiles;
-    bool *is_placed; /* by cluster */
-    double *weight;  /* by cluster */
     double load[TILES_MOST], limit;
-} Merger;
+} Partitions;
 
 /* To the partition that it talks to most, among those that have room. */
-static void merge_cluster(Merger *merger, int cluster)
+static void merge_cluster(Partitions *partitions, Cluster *cluster)
 {
-    Flow *flow = merger->flow;
     double affinity[TILES_MOST] = {0};
     int best = 0;
 
-    for (const Vertex *to = flow->vertex; to < flow->vertex + flow->count; to++)
-        each_link (link, to) {
-            const Vertex *from = &flow->vertex[link->from], *other = from->cluster == cluster ? to : from;
-            if ((from->cluster == cluster || to->cluster == cluster) && merger->is_placed[other->cluster] &&
-                !other->item->is_private)
-                affinity[other->tile] += 1 + link->is_carried;
-        }
-    for (int tile = 0; tile < merger->tiles; tile++) {
-        bool fits = merger->load[tile] + merger->weight[cluster] <= merger->limit;
-        affinity[tile] = (fits ? affinity[tile] : 0) - merger->load[tile] / (merger->limit + 1);
+    each (const Cluster, partner, cluster->partners)
+        affinity[partner->first->tile] += partner->is_placed;
+    for (int tile = 0; tile < partitions->tiles; tile++) {
+        bool fits = partitions->load[tile] + cluster->weight <= partitions->limit;
+        affinity[tile] = (fits ? affinity[tile] : 0) - partitions->load[tile] / (partitions->limit + 1);
         best = affinity[tile] > affinity[best] ? tile : best;
     }
-    for (Vertex *vertex = flow->vertex; vertex < flow->vertex + flow->count; vertex++)
-        vertex->tile = vertex->cluster == cluster ? best : vertex->tile;
-    merger->load[best] += merger->weight[cluster];
-    merger->is_placed[cluster] = true;
+    cluster->first->tile = best;
+    cluster->is_placed = true;
+    partitions->load[best] += cluster->weight;
 }
 
-static void merge_block(Merger *merger, int first, int end)
+static int heaviest_first(const void *first, const void *second)
 {
-    const Vertex *vertex = merger->flow->vertex;
-    double total = 0;
+    double one = (*(const Cluster *const *)first)->weight, other = (*(const Cluster *const *)second)->weight;
 
-    memset(merger->load, 0, sizeof merger->load);
-    for (int number = first; number < end; number++) {
-        double slots = vertex[number].item->is_private || vertex[number].is_closed ? 0 : vertex[number].slots;
-        total += slots;
-        *(merger->is_placed[vertex[number].cluster] ? &merger->load[vertex[number].tile]
-                                                    : &merger->weight[vertex[number].cluster]) += slots;
+    return (one < other) - (one > other);
+}
+
+static void merge_block(const Flow *flow, Cluster *clusters, int first, int tiles)
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    Partitions partitions = {.tiles = tiles};
+
+    for (int number = first, end = block_end(flow, first); number < end; number++) {
+        const Vertex *vertex = &flow->vertex[number];
+        Cluster *cluster = &clusters[vertex->cluster];
+        double slots = vertex->item->is_private || vertex->is_closed ? 0 : vertex->slots;
+
+        partitions.limit += SLACK * slots / tiles;
+        *(cluster->is_placed ? &partitions.load[cluster->first->tile] : &cluster->weight) += slots;
+        if (!cluster->is_placed && cluster->first == vertex)
+            g_ptr_array_add(waiting, cluster);
     }
-    merger->limit = SLACK * total / merger->tiles;
-    for (int heaviest = 0; heaviest >= 0;) {
-        heaviest = -1;
-        for (int number = first; number < end; number++)
-            if (vertex[number].cluster == number && !merger->is_placed[number] &&
-                (heaviest < 0 || merger->weight[number] > merger->weight[heaviest]))
-                heaviest = number;
-        if (heaviest >= 0)
-            merge_cluster(merger, heaviest);
-    }
+    g_ptr_array_sort(waiting, heaviest_first);
+    each (Cluster, cluster, waiting)
+        merge_cluster(&partitions, cluster);
+}
+
+static void add_partner(Cluster *cluster, Cluster *partner)
+{
+    if (cluster->is_placed || partner->first->item->is_private || cluster == partner)
+        return;
+    if (!cluster->partners)
+        cluster->partners = g_ptr_array_new();
+    g_ptr_array_add(cluster->partners, partner);
 }
 
 static void merge(Flow *flow, int tiles)
 {
-    g_autofree bool *is_placed = g_new0(bool, flow->count + 1);
-    g_autofree double *weight = g_new0(double, flow->count + 1);
-    Merger merger = {flow, tiles, is_placed, weight, {0}, 0};
+    g_autofree Cluster *clusters = g_new0(Cluster, flow->count + 1);
 
-    for (int number = 0; number < flow->count; number++)
-        is_placed[number] = flow->vertex[number].is_pinned || flow->vertex[number].item->is_private;
+    for (int number = 0; number < flow->count; number++) {
+        Vertex *vertex = &flow->vertex[number];
+        clusters[number] = (Cluster){vertex, .is_placed = vertex->is_pinned || vertex->item->is_private};
+    }
+    for (const Vertex *to = flow->vertex; to < flow->vertex + flow->count; to++)
+        each_link (link, to) {
+            add_partner(&clusters[to->cluster], &clusters[flow->vertex[link->from].cluster]);
+            add_partner(&clusters[flow->vertex[link->from].cluster], &clusters[to->cluster]);
+        }
     for (int first = 0; first < flow->count; first = block_end(flow, first))
-        merge_block(&merger, first, block_end(flow, first));
+        merge_block(flow, clusters, first, tiles);
+    for (int number = 0; number < flow->count; number++) {
+        flow->vertex[number].tile = flow->vertex[flow->vertex[number].cluster].tile;
+        g_clear_pointer(&clusters[number].partners, g_ptr_array_unref);
+    }
 }
 
 static void partition(const Mesh *mesh, const Sequence *sequence, GHashTable *homes, bool is_hot)

@@ -16,10 +16,18 @@ typedef struct {
     const Mesh *mesh;
     Technique technique;
     Technique *regions;
+    double least; /* the cycles below which a loop is left alone */
 } Chooser;
+
+static Chooser chooser_for(const Code *code, const Mesh *mesh, Technique technique, Technique *regions)
+{
+    return (Chooser){code, mesh, technique, regions, SCHEDULE_COLD * cost_of_sequence(mesh, code->root)};
+}
 
 static double time_with(const Chooser *chooser, const Item *loop)
 {
+    if (cost_of_item(chooser->mesh, loop) * loop->home->visits < chooser->least)
+        return INFINITY;
     if (chooser->technique == TECHNIQUE_DSWP)
         return dswp_partition(chooser->mesh, loop, NULL);
     return lanes_time(chooser->code, chooser->mesh, loop, chooser->technique);
@@ -60,7 +68,7 @@ static double choose(const Chooser *chooser, const Sequence *sequence)
 
 void regions_choose(const Code *code, const Mesh *mesh, Technique technique, int level, Technique *regions)
 {
-    Chooser chooser = {code, mesh, technique, regions};
+    Chooser chooser = chooser_for(code, mesh, technique, regions);
     bool takes_any = technique == TECHNIQUE_RAWCC || technique == TECHNIQUE_GREMIO;
     g_autoptr(GPtrArray) items = code_flatten(code->root);
 
@@ -147,7 +155,7 @@ Code *regions_spread(const Code *code, const Mesh *mesh, const Technique *region
     for (guint number = 0; number < cycles->len; number++)
         has_rawcc |= regions[number] == TECHNIQUE_RAWCC;
     if (has_rawcc)
-        choose(&(Chooser){code, mesh, TECHNIQUE_RAWCC, unrolled}, code->root);
+        choose((Chooser[]){chooser_for(code, mesh, TECHNIQUE_RAWCC, unrolled)}, code->root);
 
     Item *region = open_region(&copier, cycles->pdata[0]);
     copy_sequence(&copier, code->root);
