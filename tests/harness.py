@@ -104,6 +104,7 @@ def compare(source, scratch, *, flags=("-O2",), arguments=(), stdin=b"", compile
         checked = build("checked", [*stand_in, "-g", "-fsanitize=thread"], {"HEDDLE_CC": CLANG, **FORCE})
         if compiler != CLANG:  # the two differ where C lets them, as in the order of arguments
             wanted = behave(build("sequential", [CLANG]), SCHEDULES[1])
+        assert is_threaded(checked) or not is_threaded(forced), "the build for ThreadSanitizer has no threads"
         outcome = behave(checked, RACE_CHECK)
         assert "ThreadSanitizer" not in outcome.stderr, outcome.stderr
         assert outcome == wanted, "the build for ThreadSanitizer differs"

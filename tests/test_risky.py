@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import GCC, HEDDLE, TESTS, heddle, must, run
+from harness import GCC, HEDDLE, RELEASE, TESTS, heddle, must, run
 from projects import write
 from test_tune import command, plan_has
 
@@ -23,12 +23,12 @@ def lists(project):
     write({"lists.c": SOURCE})
 
 
-def tune(*words, inputs=("",), flags=(), env=None):
+def tune(*words, inputs=("",), flags=(), env=None, program=RELEASE):
     """Without their timers, trials are judged by the whole command's time."""
     runs = [word for text in inputs for word in (
         "--run", f"if {plan_has('assume')}; then HEDDLE_REPORT=/dev/null {{}} {text}; else {{}} {text}; sleep 0.2; fi")]
-    outcome = heddle(*command("--risky", "--fresh", *runs, *words, files=["lists.c", "--", "-O1", *flags, "-lm"]),
-                     env=env)
+    words = command("--risky", "--fresh", *runs, *words, files=["lists.c", "--", "-O1", *flags, "-lm"])
+    outcome = run(program, *words, env=env)
     assert outcome.status == 0 and "WRONG" not in outcome.stderr, outcome.stderr
     return outcome.stderr
 
@@ -74,7 +74,7 @@ def test_from_proposal_to_withdrawal(lists):
 
 
 def test_a_rejected_assumption_is_not_tried_again(lists):
-    tune_briefly()
+    tune_briefly(program=HEDDLE)
     must(HEDDLE, "review", "heddle.plan", "--reject", "all")
     before = questions()
     assert before and "no assumption to propose" in tune_briefly()

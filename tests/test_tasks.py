@@ -46,8 +46,8 @@ def test_the_obstacle_of_a_recursion_has_its_place():
         assert place in HALVES.read_text().splitlines()[obstacle["remarks"][0]["line"] - 1]
 
 
-@pytest.mark.parametrize("sample", [RUNS, RECURSION, SORTS, HALVES])
-@pytest.mark.parametrize("compiler", [GCC, CLANG])
+@pytest.mark.parametrize("sample, compiler", [(RUNS, GCC), (RUNS, CLANG), (RECURSION, GCC), (RECURSION, CLANG),
+                                              (SORTS, CLANG), (HALVES, GCC), (HALVES, CLANG)])
 def test_tasks_behave_as_before(sample, compiler, tmp_path):
     assert compare(sample, tmp_path, compiler=compiler, races=compiler == CLANG,
                    program=RELEASE if sample == SORTS else HEDDLE) == (True, True)

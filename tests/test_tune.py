@@ -19,6 +19,7 @@ OPTIONS = ("form pipeline-weights tile-inner tile-outer tile-middle vectors regi
            "pipeline-batch pipeline-stages pipeline-follow pipeline-replicate lanes interchange simd parallel "
            "vector-width analyses threads").split()
 SOURCE = (TESTS / "samples/tune/two_nests.c").read_text()
+OWN_REGION = "region nests.c second/i\n    parallel i\n"
 FILES = ["nests.c", "--", "-O1", "-ffp-contract=off", "-lm"]  # these flags make for fewer and quicker builds
 
 
@@ -103,7 +104,7 @@ def test_a_wrong_proven_plan_is_narrowed_to_its_region(nests, symptom):
     ("tail /dev/zero", "of memory")])
 def test_a_wild_trial_fails_alone(nests, wild, note):
     """A slow sequential run leaves the trial the time to reach the other limits."""
-    pause = "" if "sleep" in wild else "[ -d $(dirname {})/requests ] && sleep 2; "
+    pause = "" if "sleep" in wild else f"mkdir {nests}/once && sleep 2; "
     write({"alone.c": SOURCE.replace("static void second", "#pragma heddle off\nstatic void second")})
     done = tune("--run", f"{pause}if {plan_has('cyclic')}; then {wild}; fi; {{}} 1",
                 vary="option schedule cyclic\n", files=["alone.c", *FILES[1:]])
@@ -176,11 +177,19 @@ def test_a_plan_that_is_slower_than_sequential_is_dropped(nests):
 
 @pytest.mark.parametrize("mistake", ["region nests.c main/i\n    parallel nothing\n", "set compiler clang-19\n"])
 def test_a_stored_plan_keeps_other_files_and_tells_what_it_loses(nests, mistake):
-    stored = f"heddle-plan 1\n# mine\n{mistake}region other.c work/i\n    parallel i\n"
+    stored = f"heddle-plan 1\n# mine\n{mistake}region other.c work/i\n    parallel i\n" + OWN_REGION
     write({"other.c": "int other;\n", "heddle.plan": stored})
     done = tune("--run", f"{SLOW_IF_SEQUENTIAL}{{}}; ! {plan_has('clang')}")
     assert done.status == 0 and "is set aside" in done.stderr, done.stderr
     assert all(text in Path("heddle.plan").read_text() for text in ("region other.c work/i\n", "first/i"))
+    assert Path(done.stdout.split("the plan that it replaces is in ")[1].strip()).read_text() == stored
+
+
+def test_another_programs_plan_is_replaced_whole(nests):
+    stored = "heddle-plan 1\nset threads 3\nregion other.c work/i\n    parallel i\n"
+    write({"other.c": "int other;\n", "heddle.plan": stored})
+    done = tune("--run", f"{SLOW_IF_SEQUENTIAL}{{}}")
+    assert not any(text in Path("heddle.plan").read_text() for text in ("other.c", "threads"))
     assert Path(done.stdout.split("the plan that it replaces is in ")[1].strip()).read_text() == stored
 
 

@@ -177,10 +177,11 @@ static double weight_of(const Finder *finder, const Group *group)
     each (Reference, reference, group->references)
         if (g_hash_table_add(seen, reference->statement))
             weight += reference->statement->weight;
+    double least = LEAST_CYCLES * group->scope->loop->visits;
     each (Loop, outer, loops_in(group))
         each (Loop, loop, finder->region->graph->nest->loops)
             weight -= loop_contains(outer, loop) ? loop->cycles * loop->visits : 0;
-    return MAX(weight, LEAST_CYCLES * group->scope->loop->visits);
+    return MAX(weight, least);
 }
 
 /* The groups of a loop divide its cycles by their weights. */

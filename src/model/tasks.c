@@ -374,7 +374,8 @@ static void visit_unit(Finder finder, const GPtrArray *accounts, void (*take)(co
     each (Account, account, accounts)
         if (account->replacement) {
             g_hash_table_insert(finder.replaced, (void *)account->original, account);
-            g_hash_table_insert(finder.replaced, (void *)account->loop, account);
+            if (account->original->span.begin > account->loop->span.begin) /* tasks in a loop's body */
+                g_hash_table_insert(finder.replaced, (void *)account->loop, account);
         }
     each (Function, function, loops_functions(finder.program->unit)) {
         if (function->is_off || function->is_irregular)

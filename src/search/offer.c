@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const double LEAST_GAIN = 0.03, LEAST_SAVING = 0.005, LEAST_SECONDS = 2e-4, TOLERATED_LOSS = 0.02;
-static const double GAIN_FOR_SCALING_STEP = 0.15, RACE_SECONDS = 0.8;
+static const double RACE_SECONDS = 0.8;
 enum { RACES = 2, MOST_ROUNDS = 7 };
 
 Plan *tuning_copy(const Plan *plan)
@@ -139,23 +139,28 @@ static bool has_step(const GPtrArray *regions, const char *pattern)
     return false;
 }
 
-/* Threads and tiles gain more on inputs that are larger than the trials', so it takes more to give them up.
- */
-static double least_gain(const Change *change)
+/* Threads and tiles gain more on larger inputs, and a short run is likely a stand-in for those. */
+double tuning_gain_to_scale_down(const Tuning *tuning)
+{
+    return tuning->sequential_seconds < 1 ? 0.3 : 0.1;
+}
+
+static double least_gain(const Tuning *tuning, const Change *change)
 {
     static const char *const scaling[] = {"^(parallel|wavefront|pipeline|tasks)$", "^tile$"};
 
     for (size_t index = 0; index < G_N_ELEMENTS(scaling); index++)
         if (has_step(change->removed, scaling[index]) && !has_step(change->added, scaling[index]))
-            return GAIN_FOR_SCALING_STEP;
+            return tuning_gain_to_scale_down(tuning);
     return LEAST_GAIN;
 }
 
-static bool wins(const Change *change, const Trial *old, const Trial *new)
+static bool wins(const Tuning *tuning, const Change *change, const Trial *old, const Trial *new)
 {
     double before = tuning_seconds(old, change->gauge), saving = before - tuning_seconds(new, change->gauge);
 
-    return saving >= MAX(least_gain(change) * before, MAX(LEAST_SAVING * old->seconds, LEAST_SECONDS));
+    return saving >=
+           MAX(least_gain(tuning, change) * before, MAX(LEAST_SAVING * old->seconds, LEAST_SECONDS));
 }
 
 static Plan *apply_changes(const Tuning *tuning, const GPtrArray *changes)
@@ -264,7 +269,7 @@ static bool offer(Tuning *tuning, const Plan *plan)
         GPtrArray *changes = find_changes(tuning, tuning->best, trial);
         winners = arena_list();
         each (Change, change, changes)
-            if (wins(change, tuning->best, trial))
+            if (wins(tuning, change, tuning->best, trial))
                 g_ptr_array_add(winners, change);
         if (!winners->len)
             return false;

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double CLEARLY_SLOWER = 1.15, LEAST_SECONDS = 1e-3, LARGEST_RESERVE = 0.3, PROVEN_SHARE = 0.2;
+static const double LEAST_SECONDS = 1e-3, LARGEST_RESERVE = 0.3, PROVEN_SHARE = 0.2;
 enum { SHOWN_SPOTS = 3 };
 
 void tuning_say(Tuning *tuning, const char *format, ...)
@@ -82,6 +82,19 @@ static char *name_for_trials(const char *file, const void *data)
     return g_canonicalize_filename(file, tuning->previous->folder);
 }
 
+/* The stored plan, in the trials' names. One that names none of this program's files is another's, and goes.
+ */
+static const Plan *take_over(const Tuning *tuning)
+{
+    Plan *plan = arena_adopt(plan_copy(tuning->previous, name_for_trials, tuning), (GDestroyNotify)plan_free);
+
+    for (int is_risky = 0; is_risky < 2; is_risky++)
+        each (const PlanRegion, region, is_risky ? plan->risks : plan->regions)
+            if (is_tuned(tuning, region))
+                return plan;
+    return arena_adopt(plan_new(), (GDestroyNotify)plan_free);
+}
+
 /* What an earlier tuning or the user left stays in the file until it has had its race. */
 static void resume(Tuning *tuning)
 {
@@ -95,7 +108,7 @@ static void resume(Tuning *tuning)
     plan_set(plan, "tolerance", plan_setting(tuning->initial, "tolerance"));
     runner_set_search(tuning->runner, "the stored plan");
 
-    const Trial *trial = tuning_try_until_right(tuning, plan);
+    const Trial *trial = plan->regions->len ? tuning_try_until_right(tuning, plan) : tuning->best;
     if (trial)
         tuning_offer(tuning, trial->plan);
     tuning->keeps_previous =
@@ -133,8 +146,7 @@ static bool start(Tuning *tuning, GError **error)
     if (runner_is_stopped(runner) || runner_seconds_left(runner) <= 0)
         return false;
     if (tuning->previous)
-        tuning->previous =
-            arena_adopt(plan_copy(tuning->previous, name_for_trials, tuning), (GDestroyNotify)plan_free);
+        tuning->previous = take_over(tuning);
     else
         tuning_save(tuning, initial);
     if (tuning->save_failure)
@@ -202,7 +214,8 @@ static void drop_if_slower(Tuning *tuning)
 {
     Trial *sequential = arena_copy(runner_sequential(tuning->runner));
 
-    if (tuning->best->seconds <= tuning->sequential_seconds * CLEARLY_SLOWER + LEAST_SECONDS)
+    if (tuning->best->seconds * (1 - tuning_gain_to_scale_down(tuning)) <=
+        tuning->sequential_seconds + LEAST_SECONDS)
         return;
     if (tuning->best->plan->regions->len)
         tuning_say(tuning,

@@ -101,4 +101,5 @@ Trial *tuning_try_until_right(Tuning *tuning, const Plan *plan);
 
 /* A fault may show only now and then. If `trial`, of the best plan, has one by now, that plan gives way. */
 void tuning_recover(Tuning *tuning, const Trial *trial);
+double tuning_gain_to_scale_down(const Tuning *tuning); /* what it takes to give up threads or tiles */
 int tuning_rounds(const Tuning *tuning, double seconds_of_a_round); /* for one race */

@@ -27,7 +27,7 @@ static void test_dialect(void)
 static void test_refused_flags(void)
 {
     assert_refused("gcc -fsingle-precision-constant", "", "*main.c: *-fsingle-precision-constant");
-    assert_refused("gcc -fsanitize=undefined,thread", "", "*-fsanitize=undefined,thread");
+    assert_refused("gcc -fsanitize=undefined,fuzzer", "", "*-fsanitize=undefined,fuzzer");
     assert_refused("gcc -I", "", "*-I needs a value");
     assert_refused("clang-19 --target=i686-linux-gnu", "", "*64-bit*");
 }

@@ -89,7 +89,7 @@ static GPtrArray *declared_strides(const GPtrArray *splits, long bytes)
                             : 0;
 
             if (size % bytes == 0 && size / bytes >= SMALLEST_ROW &&
-                (double)high - (double)low >= (double)(size / bytes) / 2)
+                (double)high - (double)low >= (double)size / (double)bytes / 2)
                 add_candidate(candidates, polynomial_constant(size / bytes));
         }
     g_ptr_array_sort(candidates, by_size);

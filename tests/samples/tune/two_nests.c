@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST = 4000000, SHOWN = 50000 };
+enum { MOST = 1500000, SHOWN = 50000 };
 static double waves[MOST], ramps[SHOWN];
 
 static void first(int n)
