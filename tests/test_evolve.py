@@ -96,7 +96,7 @@ def test_a_seed_repeats_the_search(paragen):
 def test_evolved_runs_keep_the_results(seed, tmp_path):
     cases = [metaloops.random_run(seed * 6 + index) for index in range(6)]
     program = Program(tmp_path, cases, metaloops.SIZES, ["-O1"])
-    finalists = check_finalists(program, "evolve", 4, seed=seed, population=16, generations=3)
+    finalists = check_finalists(program, "evolve", 4, seed=seed, population=24, generations=4)
     assert any(finalist["steps"][0].startswith("gather") for finalist in finalists)
 
 
