@@ -44,7 +44,8 @@ REGULAR = {
     "nbody": Kernel("general/nbody.c", "accelerations", {"5000": (256, 19), "6 : 9": ("6 : 1", "6 : 1")}),
 }
 IRREGULAR = {
-    "trackzones": Kernel("irregular/trackzones.c", "charge", {": 10000": (": 4", ": 2"), "i < 120": ("i < 30", "i < 5")}),
+    "trackzones": Kernel("irregular/trackzones.c", "charge",
+                         {": 10000": (": 4", ": 2"), "i < 120": ("i < 30", "i < 5")}),
     "fourpass": Kernel("irregular/fourpass.c", "analyze", {"135000": (40, 3)}, Outline(
         "    struct cache_report cache;", "    free(pages);",
         "static void analyze(int *pages, long npages, uint32_t *journal, long nwords, short *service,\n"
@@ -87,23 +88,32 @@ def table(title: str, names: list[str], key: str, values: list[Any], *options: s
 
 
 def speedups() -> None:
-    table("RAWCC, by tiles", list(REGULAR), "tiles", [2, 4, 8, 16, 32, 64], "--scheduler=rawcc")
+    for title, latency in [("RAWCC, by tiles", 54), ("The same, with misses free", 0)]:
+        table(title, list(REGULAR), "tiles", [2, 4, 8, 16, 32, 64], "--scheduler=rawcc",
+              f"--set=memory_latency={latency}")
     for machine in ["raw", "cmp-queues", "cmp"]:
-        table(f"2 tiles of {machine}", list(IRREGULAR), "scheduler", SCHEDULERS, f"--machine={machine}", "--tiles=2")
+        table(f"2 tiles of `{machine}`", list(IRREGULAR), "scheduler", SCHEDULERS, f"--machine={machine}", "--tiles=2")
 
 
 def sweeps() -> None:
-    for scheduler in SCHEDULERS[:3]:
-        options = [f"--scheduler={scheduler}", "--tiles=4"]
-        table(f"{scheduler}, by send_latency", [*REGULAR, *IRREGULAR], "send_latency", [0, 8, 32], *options)
-        table(f"{scheduler}, by queue_length", [*REGULAR, *IRREGULAR], "queue_length", [32, 4, 1], *options)
+    """Each cell is the speed-up on 4 tiles of raw, then with a slow network, then with short queues."""
+    print(f"\n| | {' | '.join(SCHEDULERS[:3])} |\n|---|---|---|---|")
+    for name in [*REGULAR, *IRREGULAR]:
+        options = ["--tiles=4", "--scheduler=dswp", f"--sweep=scheduler={','.join(SCHEDULERS[:3])}"]
+        slow = simulate(name, *options, "--sweep=send_latency=0,32")["sweep"]
+        short = simulate(name, *options, "--set=queue_length=1")["sweep"]
+        cells = [" / ".join(f"{point['speedup']:.2f}" for point in points)
+                 for points in zip(slow[::2], slow[1::2], short)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def layouts() -> None:
-    options = ["--scheduler=rawcc", "--tiles=32"]
-    table("distribution", list(REGULAR), "distribution", ["interleaved", "cyclic", "block"], *options)
-    table("privatize", list(REGULAR), "privatize", ["on", "off"], *options)
-    table("remote_latency", list(REGULAR), "remote_latency", [4, 28], *options)
+    """RAWCC on 32 tiles of raw, with one entry changed."""
+    changes = ["distribution=cyclic", "distribution=block", "privatize=off", "remote_latency=28"]
+    print(f"\n| | {' | '.join(f'`{change}`' for change in changes)} |\n|---|{'---:|' * len(changes)}")
+    for name in REGULAR:
+        reports = [simulate(name, "--scheduler=rawcc", "--tiles=32", f"--set={change}") for change in changes]
+        print(f"| {name} |", " | ".join(f"{report['speedup']:.2f}" for report in reports), "|", flush=True)
 
 
 def rate() -> None:

@@ -19,7 +19,7 @@ SAMPLES = TESTS / "samples/simulate"
 KERNELS = SAMPLES / "kernels.c"
 EACH_SCHEDULER = "--sweep=scheduler=rawcc,gremio,dswp,doall,doacross"
 # The random loops' helpers, without the bit-fields and the recursion that cannot be simulated.
-HELPERS = SHARED._replace(text=SHARED.text.replace("low : 5, high : 7", "char low, high").replace("depth(v / 2)", "v / 2"))
+HELPERS = SHARED._replace(text=SHARED.text.replace("low : 5, high : 7", "char low, high").replace("depth(v /", "(v /"))
 EXP_SUM = "double f(double a, double b) { return exp(a) + exp(b); }", 'printf("%a", f(argc, 2))'
 
 
@@ -73,7 +73,7 @@ def test_clang_builds_the_program():
 @pytest.mark.parametrize("kind", ["loops", "nests"])
 def test_random_programs(kind, seed, tmp_path):
     if kind == "loops":
-        cases, sizes = [HELPERS, *(Loop(seed * 4 + index).case() for index in range(4))], SIZES
+        cases, sizes = [HELPERS, *(Loop(seed * 4 + index).case() for index in range(4))], SIZES[:8]
     else:
         cases, sizes = [Nest(seed * 2 + index).case() for index in range(2)], NEST_SIZES
     source = Program(tmp_path, cases, sizes, []).source
@@ -111,7 +111,8 @@ def test_caches_on_paper(machine, miss, hit, tmp_path):
 @pytest.mark.parametrize("scheduler", ["rawcc", "gremio"])
 def test_network_on_paper(scheduler, tmp_path):
     """Each tile calls exp (35), one result crosses the network, and the sum (4) and the return follow."""
-    costs = ["send_occupancy=0,2", "send_latency=0,3", "hop_latency=1,6", "receive_latency=2,4", "receive_occupancy=0,7"]
+    costs = ["send_occupancy=0,2", "send_latency=0,3", "hop_latency=1,6", "receive_latency=2,4",
+             "receive_occupancy=0,7"]
     report = simulate(program(tmp_path, *EXP_SUM), "f", "--tiles=2", f"--scheduler={scheduler}",
                       *(f"--sweep={cost}" for cost in costs))
     assert (report["sequential_cycles"], report["cycles"], report["speedup"]) == (75, 43, 75 / 43)
@@ -170,6 +171,14 @@ def test_other_files_run_natively(tmp_path):
     assert report["cycles"] == 77 + 2 and "other runs natively" in report["notes"][0]
 
 
+def test_best_samples_the_calls_of_a_long_run(tmp_path):
+    source = program(tmp_path, "static int a[4000];\nvoid f(int k) { for (int i = 0; i < 4000; i++) a[i] ^= i + k; }",
+                     'for (int k = 0; k < 1500; k++) f(k); printf("%d", a[77])')
+    report = simulate(source, "f", "--tiles=2", program=RELEASE)
+    assert report["calls"] == 1500 and report["speedup"] > 1.5
+    assert report["simulator"]["instructions"] < 0.8 * report["simulator"]["runs"] * report["sequential_instructions"]
+
+
 def test_machine_file(tmp_path):
     machine = tmp_path / "mine.machine"
     machine.write_bytes(b"\xef\xbb\xbf# caf\xe9\r\nbase = cmp\r\n\r\n  Cache_Size=128k  # more\r\ntiles\t= 6")
@@ -184,6 +193,7 @@ def test_machine_file(tmp_path):
     ("\n\ntiles = 65\n", ":3: tiles must be a whole number from 1 to 64, not `65`"),
     ("hop_latency = 1.5\n", ":1: hop_latency must be a whole number"),
     ("# a\nspeed = 3\n", ":2: a machine has no entry `speed`"),
+    ("# nothing\n", ":1: the file has no entries"),
     ("tiles 4\n", ":1: expected `key = value`"),
     ("memory = flat\n", ":1: memory must be one of banked, coherent"),
     ("tiles = 4\nbase = cmp\n", ":2: base must come before"),

@@ -22,6 +22,7 @@ static const TilePreset *presets;
 static char *frames;
 static void *heap_start;
 static pid_t owner;
+static uint64_t offered; /* calls so far */
 static atomic_flag is_running = ATOMIC_FLAG_INIT;
 
 _Noreturn static void give_up(const char *what)
@@ -152,7 +153,7 @@ static void preset_registers(const TileValue *arguments, void *const *symbols)
 }
 
 /* Leaves the result in arguments[0]. Returns 0 if the function is to run natively instead: outside a
- * simulation, or while the tiles are busy with another call of it. */
+ * simulation, outside a sample, or while the tiles are busy with another call of it. */
 int heddle_tile_call(TileValue *arguments, void *const *symbols, NativeCall *call)
 {
     if (!image_path || !outcome_path || atomic_flag_test_and_set(&is_running))
@@ -161,6 +162,10 @@ int heddle_tile_call(TileValue *arguments, void *const *symbols, NativeCall *cal
         int saved = errno;
         load_image();
         errno = saved;
+    }
+    if (offered++ % (simulator->image.skipped_calls + 1)) {
+        atomic_flag_clear(&is_running);
+        return 0;
     }
     uint64_t started = nanoseconds();
     simulator->call = call;

@@ -65,6 +65,7 @@ typedef struct {
     uint8_t hops[TILES_MOST][TILES_MOST];
     uint64_t frame_bytes;
     bool is_profiled;
+    uint64_t skipped_calls; /* that run natively, after each that is simulated */
     uint64_t traced_cycles; /* if not 0, the length of the run, which is to be traced */
 } TileImage;
 

@@ -5,18 +5,22 @@
 #include "driver/accounts.h"
 #include "driver/compiler.h"
 #include "driver/failure.h"
+#include "driver/process.h"
+#include "driver/simulation_program.h"
+#include "tile/binary.h"
 
 #include <unistd.h>
 
-enum { DEEPEST_TRIED = 4 };
+enum { DEEPEST_TRIED = 4, TRIAL_INSTRUCTIONS = 20000000 };
 
 /* `best` tries nothing on a loop with less than this share of the time. */
 static const double LEAST_SHARE = 0.005;
 
 typedef struct {
     Routine *routine;
-    Subject subject;
+    Host host;
     GHashTable *trials; /* by machine and regions */
+    guint64 skipped;    /* for trials: how many calls run natively after each that is simulated */
     guint64 runs, instructions, nanoseconds;
 } Simulation;
 
@@ -37,7 +41,7 @@ static guint64 instructions_of(const TileRun *run)
 
 static const TileRun *run_binary(Simulation *simulation, const Binary *binary)
 {
-    TileRun *run = subject_run(&simulation->subject, binary->bytes);
+    TileRun *run = host_run(&simulation->host, binary->bytes);
 
     simulation->runs++;
     simulation->instructions += instructions_of(run);
@@ -55,6 +59,7 @@ static const Attempt *attempt(Simulation *simulation, const Mesh *mesh, const Te
 {
     GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (const guint8 *)mesh, sizeof *mesh);
     g_byte_array_append(bytes, (const guint8 *)regions, simulation->routine->cycles->len * sizeof *regions);
+    g_byte_array_append(bytes, (const guint8 *)&simulation->skipped, sizeof simulation->skipped);
     g_autoptr(GBytes) key = g_byte_array_free_to_bytes(bytes);
     Attempt *result = g_hash_table_lookup(simulation->trials, key);
 
@@ -63,6 +68,7 @@ static const Attempt *attempt(Simulation *simulation, const Mesh *mesh, const Te
 
     g_autoptr(Binary) binary = binary_compile(simulation->routine, mesh, regions);
     ((TileImage *)binary->bytes->data)->traced_cycles = traced_cycles;
+    ((TileImage *)binary->bytes->data)->skipped_calls = simulation->skipped;
     result = arena_copy(&((Attempt){regions, .run = run_binary(simulation, binary)}));
     memcpy(result->place, binary->network.place, sizeof result->place);
     g_hash_table_insert(simulation->trials, g_bytes_ref(key), result);
@@ -148,7 +154,7 @@ static const Attempt *better(const Attempt *first, const Attempt *second)
                : second;
 }
 
-static const Attempt *attempt_best(Simulation *simulation, const Mesh *mesh)
+static const Attempt *try_all(Simulation *simulation, const Mesh *mesh)
 {
     guint count = simulation->routine->cycles->len;
     g_autofree double *alone = g_new(double, count), *spread = g_new(double, count);
@@ -174,6 +180,19 @@ static const Attempt *attempt_best(Simulation *simulation, const Mesh *mesh)
     Technique *regions = no_regions(simulation);
     combine(&findings, regions);
     return better(best, attempt_regions(simulation, mesh, regions));
+}
+
+/* In a long run of many calls, the trials simulate only a sample of them. */
+static const Attempt *attempt_best(Simulation *simulation, const Mesh *mesh)
+{
+    enum { FEWEST_CALLS = 8 };
+    const Attempt *alone = attempt_alone(simulation, mesh);
+
+    simulation->skipped =
+        MIN(instructions_of(alone->run) / TRIAL_INSTRUCTIONS, alone->run->outcome.calls / FEWEST_CALLS);
+    const Attempt *best = try_all(simulation, mesh);
+    simulation->skipped = 0;
+    return best->run->problem ? best : better(alone, attempt_regions(simulation, mesh, best->regions));
 }
 
 static const Attempt *attempt_named(Simulation *simulation, const Mesh *mesh, const char *scheduler)
@@ -299,7 +318,7 @@ static bool profile(Simulation *simulation, GError **error)
     g_autoptr(Binary) binary = binary_for_profile(routine, &mesh);
     const TileRun *run = run_binary(simulation, binary);
 
-    if (run->problem && !subject_is_repeatable(&simulation->subject))
+    if (run->problem && !host_is_repeatable(&simulation->host))
         g_ptr_array_add(
             routine->notes,
             arena_printf(
@@ -322,14 +341,14 @@ json_t *simulation_answer(const AnalysisRequest *request, const Unit *unit, cons
     g_autofree char *name = g_strcompress(json_string_value(json_object_get(job, "function")));
     g_autoptr(GHashTable) trials =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_auto(Subject) subject = {0};
+    g_auto(Host) host = {0};
     Routine *routine = routine_lower(unit, name, compiler_is_clang(request->compiler), error);
 
     alarm(0); /* the time limit is for the analysis, not for the user's program */
-    if (!routine || !subject_open(&subject, request, routine, job, error))
+    if (!routine || !host_open(&host, request, routine, job, error))
         return NULL;
 
-    Simulation simulation = {routine, subject, .trials = trials};
+    Simulation simulation = {routine, host, .trials = trials};
     if (!profile(&simulation, error))
         return NULL;
 
@@ -337,8 +356,10 @@ json_t *simulation_answer(const AnalysisRequest *request, const Unit *unit, cons
     const json_t *point = NULL;
     size_t index = 0;
     json_array_foreach (json_object_get(job, "points"), index, point)
-        json_array_append_new(points, measure(&simulation, point,
-                                              index == 0 && json_is_true(json_object_get(job, "is_traced"))));
+        if (!process_is_interrupted())
+            json_array_append_new(
+                points,
+                measure(&simulation, point, index == 0 && json_is_true(json_object_get(job, "is_traced"))));
     each (const char, note, routine->notes)
         json_array_append_new(notes, accounts_string(note));
     return json_pack("{so so s{sI sI sI}}", "points", points, "notes", notes, "simulator", "runs",

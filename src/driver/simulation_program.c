@@ -1,5 +1,4 @@
-/* simulation_program.c: building the user's program with the simulator, and running it. */
-#include "driver/simulation.h"
+#include "driver/simulation_program.h"
 
 #include "driver/compiler.h"
 #include "driver/copy.h"
@@ -20,18 +19,17 @@ static GBytes *take_file(const char *path)
     return g_bytes_new_take(contents, length);
 }
 
-static Behaviour behave(const Subject *subject, char *const *words)
+static Behaviour behave(const Host *host, char *const *words)
 {
-    const char *output = arena_printf("%s.out", subject->path),
-               *errors = arena_printf("%s.err", subject->path);
+    const char *output = arena_printf("%s.out", host->path), *errors = arena_printf("%s.err", host->path);
     int status = process_run(words, (ProcessOptions){.output = output, .errors = errors});
 
     return (Behaviour){status, take_file(output), take_file(errors)};
 }
 
-static Behaviour run_command(const Subject *subject)
+static Behaviour run_command(const Host *host)
 {
-    return behave(subject, (char *[]){"/bin/sh", "-c", (char *)subject->command, NULL});
+    return behave(host, (char *[]){"/bin/sh", "-c", (char *)host->command, NULL});
 }
 
 static void behaviour_clear(Behaviour *behaviour)
@@ -56,25 +54,24 @@ static const char *unescaped(const json_t *word)
 }
 
 /* The model rounds every operation, so the native code must too. */
-static bool link_program(const Subject *subject, GStrvBuilder *command, const json_t *job, const char *what,
+static bool link_program(const Host *host, GStrvBuilder *command, const json_t *job, const char *what,
                          GError **error)
 {
     const json_t *word = NULL;
     size_t index = 0;
 
     g_strv_builder_add_many(command, "-x", "none", "-w", "-fno-fast-math", "-ffp-contract=off", "-o",
-                            subject->path, NULL);
+                            host->path, NULL);
     json_array_foreach (json_object_get(job, "link"), index, word)
         g_strv_builder_add(command, unescaped(word));
     g_strv_builder_add(command, "-lm");
 
     g_auto(GStrv) words = g_strv_builder_end(command);
-    g_auto(Behaviour) build = behave(subject, words);
+    g_auto(Behaviour) build = behave(host, words);
     return build.status == 0 || failure(error, "%s%s", what, messages_of(&build));
 }
 
-static bool build_native(const Subject *subject, const AnalysisRequest *request, const json_t *job,
-                         GError **error)
+static bool build_native(const Host *host, const AnalysisRequest *request, const json_t *job, GError **error)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
 
@@ -82,13 +79,13 @@ static bool build_native(const Subject *subject, const AnalysisRequest *request,
     g_strv_builder_addv(command, (const char **)request->flags);
     g_strv_builder_add_many(command, "-x", "c", request->path, NULL);
     return link_program(
-        subject, command, job,
+        host, command, job,
         arena_printf("%s: the program does not build; it needs a main, and its other files and libraries",
                      request->path),
         error);
 }
 
-static bool build_hooked(const Subject *subject, const AnalysisRequest *request, const Routine *routine,
+static bool build_hooked(const Host *host, const AnalysisRequest *request, const Routine *routine,
                          const json_t *job, GError **error)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
@@ -99,38 +96,38 @@ static bool build_hooked(const Subject *subject, const AnalysisRequest *request,
     CopyRequest copy = {request->path, text, arguments, compiler_is_clang(request->compiler)};
 
     g_strv_builder_addv(command, (const char **)request->compiler);
-    if (!copy_prepare(&copy, subject->scratch, command, error))
+    if (!copy_prepare(&copy, host->scratch, command, error))
         return false;
     g_strv_builder_add_many(command, "-x", "none", simulator, NULL);
-    return link_program(subject, command, job,
+    return link_program(host, command, job,
                         arena_printf("%s: the program does not build with the simulator", request->path),
                         error);
 }
 
-bool subject_open(Subject *subject, const AnalysisRequest *request, const Routine *routine, const json_t *job,
-                  GError **error)
+bool host_open(Host *host, const AnalysisRequest *request, const Routine *routine, const json_t *job,
+               GError **error)
 {
-    if (!(subject->scratch = scratch_open(error)))
+    if (!(host->scratch = scratch_open(error)))
         return false;
-    subject->path = scratch_path(subject->scratch, "program");
+    host->path = scratch_path(host->scratch, "program");
 
     g_autoptr(GString) command = g_string_new(unescaped(json_object_get(job, "run")));
-    g_autofree char *quoted = g_shell_quote(subject->path);
+    g_autofree char *quoted = g_shell_quote(host->path);
     g_string_replace(command, "{}", quoted, 0);
-    subject->command = arena_printf("%s", command->str);
-    if (!build_native(subject, request, job, error))
+    host->command = arena_printf("%s", command->str);
+    if (!build_native(host, request, job, error))
         return false;
-    subject->native = run_command(subject);
-    if (subject->native.status >= NOT_EXECUTABLE && subject->native.status < PROCESS_SIGNALLED + NSIG)
-        return failure(error, "%s: the native run ended with status %d%s", request->path,
-                       subject->native.status, messages_of(&subject->native));
-    return build_hooked(subject, request, routine, job, error);
+    host->native = run_command(host);
+    if (host->native.status >= NOT_EXECUTABLE && host->native.status < PROCESS_SIGNALLED + NSIG)
+        return failure(error, "%s: the native run ended with status %d%s", request->path, host->native.status,
+                       messages_of(&host->native));
+    return build_hooked(host, request, routine, job, error);
 }
 
-void subject_clear(Subject *subject)
+void host_clear(Host *host)
 {
-    behaviour_clear(&subject->native);
-    g_clear_pointer(&subject->scratch, scratch_close);
+    behaviour_clear(&host->native);
+    g_clear_pointer(&host->scratch, scratch_close);
 }
 
 static int first_different_line(GBytes *first, GBytes *second)
@@ -158,11 +155,11 @@ static const char *difference(const Behaviour *native, const Behaviour *other)
     return NULL;
 }
 
-bool subject_is_repeatable(const Subject *subject)
+bool host_is_repeatable(const Host *host)
 {
-    g_auto(Behaviour) again = run_command(subject);
+    g_auto(Behaviour) again = run_command(host);
 
-    return !difference(&subject->native, &again);
+    return !difference(&host->native, &again);
 }
 
 static void add_up(guint64 *sum, const void *terms, size_t bytes)
@@ -197,10 +194,10 @@ static void read_outcomes(TileRun *run, const TileImage *image, GBytes *file)
     }
 }
 
-TileRun *subject_run(const Subject *subject, const GByteArray *image)
+TileRun *host_run(const Host *host, const GByteArray *image)
 {
-    const char *image_path = arena_printf("%s.image", subject->path),
-               *outcome_path = arena_printf("%s.outcome", subject->path);
+    const char *image_path = arena_printf("%s.image", host->path),
+               *outcome_path = arena_printf("%s.outcome", host->path);
     TileRun *run = arena_new(TileRun);
     g_autoptr(GError) error = NULL;
 
@@ -208,7 +205,7 @@ TileRun *subject_run(const Subject *subject, const GByteArray *image)
     scratch_write(image_path, (const char *)image->data, image->len, &error);
     g_setenv(TILE_IMAGE_VARIABLE, image_path, true);
     g_setenv(TILE_OUTCOME_VARIABLE, outcome_path, true);
-    g_auto(Behaviour) behaviour = run_command(subject);
+    g_auto(Behaviour) behaviour = run_command(host);
     g_unsetenv(TILE_IMAGE_VARIABLE);
     g_unsetenv(TILE_OUTCOME_VARIABLE);
 
@@ -220,6 +217,6 @@ TileRun *subject_run(const Subject *subject, const GByteArray *image)
         run->problem = arena_printf("deadlock: tile %u waits for ever at line %u", run->outcome.stuck_tile,
                                     run->outcome.stuck_line);
     else
-        run->problem = difference(&subject->native, &behaviour);
+        run->problem = difference(&host->native, &behaviour);
     return run;
 }

@@ -13,7 +13,7 @@
 
 typedef struct Item Item;
 typedef struct Sequence Sequence;
-typedef struct Footprint Footprint;
+typedef struct Accessor Accessor;
 
 /* These continue TileOperation. */
 enum {
@@ -41,7 +41,7 @@ typedef struct Cycle {
 
 /* Which copy of a source access an instruction is, and where the profile saw it go. */
 typedef struct {
-    Footprint *footprint;
+    Accessor *accessor;
     guint32 copy[TILE_LEVELS]; /* for each loop around it: differs if the iterations do */
     long first, stride[TILE_LEVELS];
     long element;    /* its smallest stride */
@@ -49,6 +49,7 @@ typedef struct {
     bool is_regular; /* the strides explain its offsets */
     long grain;      /* these two as in TileSite */
     int home;
+    bool is_contended; /* several tiles use its class, and write it */
 } Trace;
 
 struct Sequence {
@@ -73,11 +74,12 @@ struct Item {
     double share; /* how often a choice takes its first arm; a loop's trips; a call's cycles, if known */
     Trace *trace; /* NULL if it touches no memory */
     unsigned line;
-    bool is_exact;   /* signed arithmetic, which does not wrap */
-    bool is_pointer; /* that comes from outside the code */
-    bool is_shared;  /* every lane of an unrolled loop computes the same */
-    bool is_spread;  /* an access whose array is to be dealt over the banks */
-    bool is_private; /* each tile that needs it computes it */
+    bool is_exact;      /* signed arithmetic, which does not wrap */
+    bool is_pointer;    /* that comes from outside the code */
+    bool is_shared;     /* every lane of an unrolled loop computes the same */
+    bool is_spread;     /* an access whose array is to be dealt over the banks */
+    bool is_private;    /* each tile that needs it computes it */
+    int cycle_in_block; /* as the list scheduler expects it */
     int tile;
     guint64 tiles; /* that run it */
     int count;

@@ -10,41 +10,41 @@ enum {
     DEPTH_SHIFT = TILE_LEVELS + 1
 };
 
-Footprint *footprint_of_access(const Program *program, const Cycle *cycle, const Node *site, bool is_write)
+Accessor *accessor_of_lvalue(const Program *program, const Cycle *cycle, const Node *site, bool is_write)
 {
-    Footprint *footprint = arena_new(Footprint);
+    Accessor *accessor = arena_new(Accessor);
 
-    *footprint = (Footprint){site, cycle, .is_write = is_write, .answers = arena_table()};
+    *accessor = (Accessor){site, cycle, .is_write = is_write, .answers = arena_table()};
     if (site) {
-        *(is_write ? &footprint->writes : &footprint->reads) = points_to_lvalue(program->points_to, site);
-        footprint->is_ordered = type_has_volatile_part(site->type);
-        footprint->trusts_types = program->unit->dialect.strict_aliasing;
+        *(is_write ? &accessor->writes : &accessor->reads) = points_to_lvalue(program->points_to, site);
+        accessor->is_ordered = type_has_volatile_part(site->type);
+        accessor->trusts_types = program->unit->dialect.strict_aliasing;
     }
-    return footprint;
+    return accessor;
 }
 
-Footprint *footprint_of_call(const Program *program, const Cycle *cycle, const Node *call)
+Accessor *accessor_of_call(const Program *program, const Cycle *cycle, const Node *call)
 {
     const Effects *effects = effects_of_call(program->summaries, call);
     bool sets_errno = effects->flags & (EFFECT_SETS_EDOM | EFFECT_SETS_ERRNO) &&
                       effects_errno_is_observed(program->summaries);
-    Footprint footprint = {call, cycle, .is_ordered = effects->flags & (EFFECT_ORDERED | EFFECT_ALLOCATES),
-                           .is_barrier = sets_errno || effects->flags & (EFFECT_UNKNOWN | EFFECT_LEAVES)};
+    Accessor accessor = {call, cycle, .is_ordered = effects->flags & (EFFECT_ORDERED | EFFECT_ALLOCATES),
+                         .is_barrier = sets_errno || effects->flags & (EFFECT_UNKNOWN | EFFECT_LEAVES)};
 
     each (const Effect, effect, effects->accesses) {
-        const Places **places = effect->is_write ? &footprint.writes : &footprint.reads;
+        const Places **places = effect->is_write ? &accessor.writes : &accessor.reads;
         *places = *places ? places_union(*places, effect->places) : effect->places;
     }
-    footprint.is_write = footprint.writes || footprint.is_ordered || footprint.is_barrier;
-    if (!footprint.is_write && !footprint.reads)
+    accessor.is_write = accessor.writes || accessor.is_ordered || accessor.is_barrier;
+    if (!accessor.is_write && !accessor.reads)
         return NULL;
-    footprint.answers = arena_table();
-    return arena_copy(&footprint);
+    accessor.answers = arena_table();
+    return arena_copy(&accessor);
 }
 
-Footprint *footprint_guessed(const Footprint *footprint)
+Accessor *accessor_guessed(const Accessor *accessor)
 {
-    Footprint *guess = arena_copy(footprint);
+    Accessor *guess = arena_copy(accessor);
 
     guess->is_guess = true;
     guess->trusts_types = false;
@@ -57,17 +57,17 @@ static bool overlap(const Places *first, const Places *second)
     return first && second && places_overlap(first, second);
 }
 
-static bool writes_to(const Footprint *writer, const Footprint *other)
+static bool writes_to(const Accessor *writer, const Accessor *other)
 {
     return overlap(writer->writes, other->writes) || overlap(writer->writes, other->reads);
 }
 
-bool footprints_share_objects(const Footprint *first, const Footprint *second)
+bool accessors_share_objects(const Accessor *first, const Accessor *second)
 {
     return writes_to(first, second) || writes_to(second, first) || overlap(first->reads, second->reads);
 }
 
-static bool may_meet(const Footprint *first, const Footprint *second)
+static bool may_meet(const Accessor *first, const Accessor *second)
 {
     if (first->is_barrier || second->is_barrier || !first->site || !second->site ||
         (first->is_ordered && second->is_ordered))
@@ -77,16 +77,16 @@ static bool may_meet(const Footprint *first, const Footprint *second)
             lvalue_types_may_alias(first->site, second->site));
 }
 
-static bool touches_local(const Footprint *footprint, const Cycle *cycle)
+static bool touches_local(const Accessor *accessor, const Cycle *cycle)
 {
     each (const Places, local, cycle->locals)
-        if (overlap(footprint->reads, local) || overlap(footprint->writes, local))
+        if (overlap(accessor->reads, local) || overlap(accessor->writes, local))
             return true;
     return false;
 }
 
 /* A graph gives each iteration its own local variables, but here one frame serves them all. */
-static bool is_proven_apart(const Footprint *first, const Footprint *second, const Cycle *cycle,
+static bool is_proven_apart(const Accessor *first, const Accessor *second, const Cycle *cycle,
                             bool is_carried)
 {
     if (first->is_guess || second->is_guess || first->is_ordered || second->is_ordered)
@@ -102,7 +102,7 @@ static bool is_proven_apart(const Footprint *first, const Footprint *second, con
 }
 
 /* A bit for each level whose loop may carry a conflict, SAME_ITERATION, and the number of common loops. */
-static unsigned ways_to_conflict(const Footprint *first, const Footprint *second)
+static unsigned ways_to_conflict(const Accessor *first, const Accessor *second)
 {
     unsigned ways = GPOINTER_TO_UINT(g_hash_table_lookup(first->answers, second));
     const Cycle *common = first->cycle;
@@ -125,7 +125,7 @@ static unsigned ways_to_conflict(const Footprint *first, const Footprint *second
 static bool is_plain(const Item *item)
 {
     return (item->operation == TILE_LOAD || item->operation == TILE_STORE) &&
-           !item->trace->footprint->is_ordered;
+           !item->trace->accessor->is_ordered;
 }
 
 static bool are_other_objects(const Item *first, const Item *second)
@@ -138,7 +138,7 @@ static bool are_other_objects(const Item *first, const Item *second)
 
 bool conflict_of_families(const Item *first, const Item *second, const Item *carrier)
 {
-    const Footprint *one = first->trace->footprint, *other = second->trace->footprint;
+    const Accessor *one = first->trace->accessor, *other = second->trace->accessor;
 
     if (!one->is_write && !other->is_write && !(one->is_ordered && other->is_ordered))
         return false;
@@ -170,7 +170,7 @@ bool conflict_between(const Item *first, const Item *second, const Item *carrier
 
 bool conflict_within(const Item *first, const Item *second, const Item *loop)
 {
-    const Footprint *one = first->trace->footprint, *other = second->trace->footprint;
+    const Accessor *one = first->trace->accessor, *other = second->trace->accessor;
     unsigned inner = (EVERY_WAY & ~((1U << loop->cycle->level) - 1)) | SAME_ITERATION;
 
     return (one->is_write || other->is_write || (one->is_ordered && other->is_ordered)) &&

@@ -9,7 +9,7 @@
 #include "tile/code.h"
 
 /* A load, store or call of the source, at one place among the inlined loops. */
-struct Footprint {
+struct Accessor {
     const Node *site; /* an lvalue, or a call; NULL for the compiler's own storage */
     const Cycle *cycle;
     const Places *reads, *writes;
@@ -19,13 +19,13 @@ struct Footprint {
     bool trusts_types;
     bool is_guess; /* it may run where the source's does not, so no graph describes it */
     GHashTable *answers;
-    const Footprint *leader; /* of its equivalence class, once it has one */
+    const Accessor *leader; /* of its equivalence class, once it has one */
 };
 
-Footprint *footprint_of_access(const Program *program, const Cycle *cycle, const Node *site, bool is_write);
-Footprint *footprint_of_call(const Program *program, const Cycle *cycle, const Node *call); /* NULL if pure */
-Footprint *footprint_guessed(const Footprint *footprint);
-bool footprints_share_objects(const Footprint *first, const Footprint *second);
+Accessor *accessor_of_lvalue(const Program *program, const Cycle *cycle, const Node *site, bool is_write);
+Accessor *accessor_of_call(const Program *program, const Cycle *cycle, const Node *call); /* NULL if pure */
+Accessor *accessor_guessed(const Accessor *accessor);
+bool accessors_share_objects(const Accessor *first, const Accessor *second);
 
 /* Whether `second` may conflict with a `first` that ran before it: in an earlier iteration of `carrier`, or
  * with NULL in the same iteration of all loops around both. */
@@ -47,5 +47,5 @@ Facts *facts_read(Graph *graph, const Cycle *root);
 const Cycle *facts_root(const Facts *facts);
 
 /* With no `carrier`, whether the two never meet in the root; else whether it carries nothing between them. */
-bool facts_keep_apart(const Facts *facts, const Footprint *first, const Footprint *second,
+bool facts_keep_apart(const Facts *facts, const Accessor *first, const Accessor *second,
                       const Cycle *carrier);

@@ -49,11 +49,14 @@ int cost_latency(const Mesh *mesh, const Item *item)
     }
 }
 
+double cost_cycles(const Mesh *mesh, long occupancy)
+{
+    return occupancy == 1 ? 1.0 / (double)mesh->hardware.issue_width : (double)occupancy;
+}
+
 double cost_slots(const Mesh *mesh, const Item *item)
 {
-    int occupancy = cost_occupancy(mesh, item);
-
-    return occupancy == 1 ? 1.0 / (double)mesh->hardware.issue_width : occupancy;
+    return cost_cycles(mesh, cost_occupancy(mesh, item));
 }
 
 double cost_of_item(const Mesh *mesh, const Item *item)

@@ -6,7 +6,8 @@
 
 int cost_occupancy(const Mesh *mesh, const Item *item); /* the cycles that it holds a tile; 1 is one slot */
 int cost_latency(const Mesh *mesh, const Item *item);   /* a load's is that of a local hit */
-double cost_slots(const Mesh *mesh, const Item *item);  /* the occupancy in cycles, on a wide tile too */
+double cost_cycles(const Mesh *mesh, long occupancy);   /* one slot is part of a wide tile's cycle */
+double cost_slots(const Mesh *mesh, const Item *item);  /* its occupancy, likewise */
 
 /* The expected cycles of one run, with all that a structure holds. */
 double cost_of_item(const Mesh *mesh, const Item *item);

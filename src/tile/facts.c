@@ -43,6 +43,10 @@ static void number_sites(Facts *facts, const Graph *graph)
 {
     bool has_summary = false;
 
+    /* A summary gives one site for many, and none for the heap memory that a callee keeps to itself. */
+    each (const Hazard, hazard, graph->nest->hazards)
+        has_summary |= (hazard->flags & EFFECT_ALLOCATES) != 0;
+
     each (const Access, access, graph->nest->accesses)
         has_summary |= access->call &&
                        !(access->call->child[0]->function && access->call->child[0]->function->is_library);
@@ -132,8 +136,7 @@ const Cycle *facts_root(const Facts *facts)
     return facts->root;
 }
 
-bool facts_keep_apart(const Facts *facts, const Footprint *first, const Footprint *second,
-                      const Cycle *carrier)
+bool facts_keep_apart(const Facts *facts, const Accessor *first, const Accessor *second, const Cycle *carrier)
 {
     int from = first->site ? number_of(facts, first->site, first->is_write) : 0;
     int to = second->site ? number_of(facts, second->site, second->is_write) : 0;

@@ -153,6 +153,8 @@ static bool parse_text(Mesh *mesh, const char *text, const char *path, GError **
         line++;
         fitting = mesh_check(mesh, NULL) ? line : fitting;
     }
+    if (!lines[line] && g_hash_table_size(seen) == 0)
+        return refuse(error, "%s:1: the file has no entries", path);
     if (!lines[line] && mesh_check(mesh, error))
         return true;
     g_prefix_error(error, "%s:%d: ", path, (lines[line] ? line : fitting) + 1);

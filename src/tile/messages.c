@@ -5,7 +5,9 @@
 enum { DEEPEST_USE = 6 };
 
 typedef struct {
+    const Mesh *mesh;
     Messages *messages;
+    guint *positions;   /* by number: where it is in its sequence */
     guint64 *holders;   /* by number: the other tiles that have been sent the value */
     GPtrArray *current; /* by depth: the item that is being read, or the sequence at its end */
 } Planner;
@@ -39,15 +41,54 @@ static Port add_queue(Messages *messages, const Item *value, int from, int to, c
     return port;
 }
 
+static Item *item_at(const Sequence *sequence, guint position)
+{
+    return sequence->items->pdata[position];
+}
+
+/* Whether the next item is in the same block, and the same stage of it. */
+static bool runs_on(const Sequence *sequence, guint position)
+{
+    const Item *item = item_at(sequence, position), *next = item_at(sequence, position + 1);
+
+    return !item_is_structure(item) && !item_is_structure(next) &&
+           item->cycle_in_block <= next->cycle_in_block;
+}
+
+/* A send that is an instruction goes where its value is ready, and such a receive ahead of its use. */
+static void loosen(const Planner *planner, const Item *value, const void **source, const void **target)
+{
+    const Sequence *sequence = value->home;
+    const TileHardware *hardware = &planner->mesh->hardware;
+    const Item *maker = item_ancestor(value, sequence);
+    guint first = maker ? planner->positions[maker->number] + 1 : 0;
+    guint end =
+        *target == sequence ? sequence->items->len : planner->positions[((const Item *)*target)->number];
+    int ready = value->cycle_in_block + cost_latency(planner->mesh, value);
+
+    while (hardware->send_occupancy && maker == value && first < end && runs_on(sequence, first - 1) &&
+           item_at(sequence, first)->cycle_in_block < ready)
+        *source = item_at(sequence, first++);
+    if (!hardware->receive_occupancy || *target == sequence)
+        return;
+    for (int early = item_at(sequence, end)->cycle_in_block - 1;
+         end > first && runs_on(sequence, end - 1) && item_at(sequence, end - 1)->cycle_in_block >= early;)
+        *target = item_at(sequence, --end);
+}
+
 /* A value is taken just before the first item of its own sequence that needs it. */
 static void fetch(Planner *planner, const Item *value, guint64 tiles)
 {
-    if (!value->home || value->operation == ITEM_FRAME)
+    guint64 takers = tiles & ~value->tiles & ~planner->holders[value->number];
+
+    if (!takers || !value->home || value->operation == ITEM_FRAME)
         return;
-    each_tile (tile, tiles & ~value->tiles & ~planner->holders[value->number])
-        add_queue(planner->messages, value, value->tile, (int)tile, value,
-                  planner->current->pdata[value->home->depth]);
-    planner->holders[value->number] |= tiles;
+
+    const void *source = value, *target = planner->current->pdata[value->home->depth];
+    loosen(planner, value, &source, &target);
+    each_tile (tile, takers)
+        add_queue(planner->messages, value, value->tile, (int)tile, source, target);
+    planner->holders[value->number] |= takers;
 }
 
 static void plan_values(Planner *planner, const Sequence *sequence, int side)
@@ -57,6 +98,7 @@ static void plan_values(Planner *planner, const Sequence *sequence, int side)
     g_ptr_array_set_size(planner->current, sequence->depth + 1);
     each (Item, item, sequence->items) {
         planner->current->pdata[sequence->depth] = item;
+        planner->positions[item->number] = item_index;
         for (int index = 0; index < item->count && item->operation != ITEM_LOOP; index++)
             fetch(planner, item->operand[index], item->tiles);
         each (const Item, carry, item->carries)
@@ -78,7 +120,7 @@ static void plan_values(Planner *planner, const Sequence *sequence, int side)
 static guint hash_family(const void *data)
 {
     const Family *family = data;
-    guint hash = g_direct_hash(family->access->trace->footprint);
+    guint hash = g_direct_hash(family->access->trace->accessor);
 
     for (int level = 0; level < family->position; level++)
         hash = hash * 257 + family->access->trace->copy[level];
@@ -92,7 +134,7 @@ static gboolean is_same_family(const void *first, const void *second)
     const Family *one = first, *other = second;
     const Trace *trace = one->access->trace, *other_trace = other->access->trace;
 
-    return trace->footprint == other_trace->footprint && one->position == other->position &&
+    return trace->accessor == other_trace->accessor && one->position == other->position &&
            memcmp(trace->copy, other_trace->copy, (size_t)one->position * sizeof *trace->copy) == 0 &&
            (one->access->operation == TILE_CALL ||
             item_object(one->access->operand[1]) == item_object(other->access->operand[1]));
@@ -184,10 +226,10 @@ static void plan_tokens(Messages *messages, const Sequence *sequence)
             add_families(families, item, (int)item_index);
     }
     each (Family, family, families)
-        if (family->access->trace->footprint->is_write || family->access->trace->footprint->is_ordered)
+        if (family->access->trace->accessor->is_write || family->access->trace->accessor->is_ordered)
             g_ptr_array_add(writers, family);
     each (const Family, to, families) {
-        const GPtrArray *sources = to->access->trace->footprint->is_write ? families : writers;
+        const GPtrArray *sources = to->access->trace->accessor->is_write ? families : writers;
         guint split = 0;
 
         /* The latest source comes first, since its token covers the earlier ones. */
@@ -207,16 +249,17 @@ static void plan_tokens(Messages *messages, const Sequence *sequence)
     }
 }
 
-Messages *messages_plan(const Code *code)
+Messages *messages_plan(const Code *code, const Mesh *mesh)
 {
     Messages *messages = g_new(Messages, 1);
     g_autofree guint64 *holders = g_new0(guint64, code->count);
+    g_autofree guint *positions = g_new0(guint, code->count);
     g_autoptr(GPtrArray) current = g_ptr_array_new();
 
     *messages = (Messages){g_array_new(false, false, sizeof(TileRoute)),
                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
-    plan_values(&(Planner){messages, holders, current}, code->root, 0);
+    plan_values(&(Planner){mesh, messages, positions, holders, current}, code->root, 0);
     plan_tokens(messages, code->root);
     return messages;
 }

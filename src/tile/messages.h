@@ -5,7 +5,7 @@
  * other run of the tiles then ends too, whatever the queues' length. */
 #pragma once
 
-#include "tile/code.h"
+#include "tile/cost.h"
 
 typedef struct {
     const Item *value; /* NULL for a token, which orders accesses to memory */
@@ -20,6 +20,6 @@ typedef struct {
     GHashTable *after;  /* from an item, carry or result */
 } Messages;
 
-Messages *messages_plan(const Code *code); /* its items have their tiles and their order */
+Messages *messages_plan(const Code *code, const Mesh *mesh); /* its items have their tiles and their order */
 void messages_free(Messages *messages);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Messages, messages_free)

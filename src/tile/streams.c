@@ -284,7 +284,7 @@ static void find_origins(const Code *code, bool *is_origin)
                 : item->operation == TILE_ADD && item->operand[1]->operation != ITEM_CONSTANT)
             is_origin[item->operand[0]->number] |= item->operand[0]->is_pointer;
         is_origin[item->number] |= item->is_pointer && item->operation != TILE_LOAD &&
-                                   (!item->trace || item->trace->footprint->is_ordered);
+                                   (!item->trace || item->trace->accessor->is_ordered);
     }
 }
 
@@ -331,7 +331,7 @@ static GByteArray *pack(Writer *writer, guint cycles)
 
 void binary_write(Binary *binary, const Code *code, const Mesh *mesh, guint cycles)
 {
-    g_autoptr(Messages) messages = messages_plan(code);
+    g_autoptr(Messages) messages = messages_plan(code, mesh);
     g_autofree long *frames = g_new0(long, code->count);
     g_autofree bool *is_origin = g_new0(bool, code->count);
     g_autofree guint32 *registers = g_new0(guint32, (size_t)code->count * (size_t)mesh->tiles);

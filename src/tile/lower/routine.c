@@ -87,7 +87,7 @@ static Item *intrinsic(Lowerer *lowerer, const Node *call, const Function *calle
                           code_apply(code, TILE_SUBTRACT, type, code_constant(code, type, 0), first));
     if (is_named(callee, "fabs fabsf"))
         return code_apply(code, TILE_FLOAT_ABSOLUTE, type, first, NULL);
-    if (is_named(callee, "sqrt sqrtf") && !footprint_of_call(&lowerer->program, lowerer->cycle, call))
+    if (is_named(callee, "sqrt sqrtf") && !accessor_of_call(&lowerer->program, lowerer->cycle, call))
         return code_apply(code, TILE_ROOT, type, first, NULL);
     return NULL;
 }
@@ -105,11 +105,11 @@ static void note_foreign(Lowerer *lowerer, const Node *call, const Function *cal
 static Item *call_natively(Lowerer *lowerer, const Node *call, const Function *callee, const Spot *arguments)
 {
     g_autofree Item **operands = g_new(Item *, call->count);
-    Trace trace = {.footprint = footprint_of_call(&lowerer->program, lowerer->cycle, call)};
+    Trace trace = {.accessor = accessor_of_call(&lowerer->program, lowerer->cycle, call)};
     Item model = {TILE_CALL,
                   lowerer_type(lowerer, call, call->type),
                   .share = effects_library_cycles(callee),
-                  .trace = trace.footprint ? &trace : NULL,
+                  .trace = trace.accessor ? &trace : NULL,
                   .is_pointer = call->type->kind == TYPE_POINTER,
                   .count = call->count};
     bool has_record = call->type->kind == TYPE_RECORD;

@@ -51,8 +51,8 @@ Item *lowerer_symbol(Lowerer *lowerer, const Node *node)
 static Item *emit_access(Lowerer *lowerer, Spot spot, TileType type, Item *value)
 {
     bool is_own = !spot.site || (spot.site->kind == NODE_VARIABLE && ir_is_register(spot.site->variable));
-    Trace trace = {.footprint = footprint_of_access(&lowerer->program, lowerer->cycle,
-                                                    is_own ? NULL : spot.site, value)};
+    Trace trace = {
+        .accessor = accessor_of_lvalue(&lowerer->program, lowerer->cycle, is_own ? NULL : spot.site, value)};
     Item model = {value ? TILE_STORE : TILE_LOAD, type, .trace = &trace, .count = value ? 3 : 2};
 
     model.is_pointer = !value && !is_own && spot.site->type->kind == TYPE_POINTER;

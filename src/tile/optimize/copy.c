@@ -5,7 +5,7 @@
 /* In instructions: what may run in vain without a profile, and what a branch and a surprise are worth. */
 enum { TRIVIAL_SIZE = 4, BRANCH_SIZE = 6, SURPRISE_SIZE = 12 };
 
-Copier copier_new(const Code *source, Flattening flattening, bool (*rewrite)(Copier *, Item *), void *data)
+Copier copier_start(const Code *source, Flattening flattening, bool (*rewrite)(Copier *, Item *), void *data)
 {
     Code *code = code_new();
 
@@ -16,7 +16,7 @@ Copier copier_new(const Code *source, Flattening flattening, bool (*rewrite)(Cop
 
 Code *copy_code(const Code *source, Flattening flattening, bool (*rewrite)(Copier *, Item *), void *data)
 {
-    Copier copier = copier_new(source, flattening, rewrite, data);
+    Copier copier = copier_start(source, flattening, rewrite, data);
 
     copy_sequence(&copier, source->root);
     copier_clear(&copier);

@@ -30,7 +30,7 @@ struct Copier {
 };
 
 Code *copy_code(const Code *source, Flattening flattening, bool (*rewrite)(Copier *, Item *), void *data);
-Copier copier_new(const Code *source, Flattening flattening, bool (*rewrite)(Copier *, Item *), void *data);
+Copier copier_start(const Code *source, Flattening flattening, bool (*rewrite)(Copier *, Item *), void *data);
 Copier copier_within(const Copier *outer); /* with a map of its own, and no rewriting */
 void copier_clear(Copier *copier);
 

@@ -12,7 +12,7 @@ typedef struct {
 static bool is_plain_access(const Item *item)
 {
     return (item->operation == TILE_LOAD || item->operation == TILE_STORE) &&
-           !item->trace->footprint->is_ordered;
+           !item->trace->accessor->is_ordered;
 }
 
 static guint hash_location(const void *data)
@@ -54,7 +54,7 @@ static Item *known_value(const History *history, const Item *load)
 
 static bool is_write(const Item *access)
 {
-    return access->operation != TILE_LOAD && access->trace->footprint->is_write;
+    return access->operation != TILE_LOAD && access->trace->accessor->is_write;
 }
 
 static void forward(History *history, const Sequence *sequence)
@@ -151,7 +151,7 @@ static bool can_keep(const Item *loop, const GPtrArray *accesses, Kept *kept)
         if (is_plain_access(access) && is_same_location(access, kept->model) &&
             (access->operation == TILE_STORE || !kept->is_written))
             kept->trace = *access->trace;
-    kept->trace.footprint = footprint_guessed(kept->trace.footprint);
+    kept->trace.accessor = accessor_guessed(kept->trace.accessor);
     return (address->operation == ITEM_SYMBOL || address->operation == ITEM_FRAME) && kept->model->value >= 0;
 }
 

@@ -34,8 +34,8 @@ static void keep_needed(GPtrArray *items, const bool *is_needed)
 static bool has_effect(const Item *item)
 {
     if (item->operation == TILE_LOAD)
-        return item->trace->footprint->is_ordered;
-    return item->operation == TILE_RETURN || (item->trace && item->trace->footprint->is_write);
+        return item->trace->accessor->is_ordered;
+    return item->operation == TILE_RETURN || (item->trace && item->trace->accessor->is_write);
 }
 
 void optimize_prune(Code *code)

@@ -40,7 +40,7 @@ static bool add_cell(Registers *registers, const Item *access)
     Cell wanted = {access->operand[1], access->value, .type = access->type};
 
     if (!cells || cells->len > MOST_CELLS || !item_is(access->operand[0], 1) ||
-        access->trace->footprint->is_ordered)
+        access->trace->accessor->is_ordered)
         return false;
     each (Cell, cell, cells)
         if (cell->offset < wanted.offset + tile_bytes(wanted.type) &&

@@ -223,15 +223,9 @@ double flow_time(const Flow *flow, int tiles)
     g_autofree double *ready = g_new0(double, flow->count + 1);
     g_autofree guint64 *holders = g_new0(guint64, flow->count + 1);
     double width = (double)hardware->issue_width, first = 0, last = 0;
-    double send = (double)hardware->send_occupancy, receive = (double)hardware->receive_occupancy;
-    Timing timing = {flow,
-                     {0},
-                     ready,
-                     holders,
-                     flow_transfer(flow, tiles),
-                     send > 1 ? send : send / width,
-                     receive > 1 ? receive : receive / width,
-                     0};
+    double send = cost_cycles(flow->mesh, hardware->send_occupancy);
+    double receive = cost_cycles(flow->mesh, hardware->receive_occupancy);
+    Timing timing = {flow, {0}, ready, holders, flow_transfer(flow, tiles), send, receive, 0};
 
     for (int iteration = 0; iteration < (flow->loop ? ITERATIONS : 1); iteration++) {
         each_tile (tile, run_once(&timing)) {

@@ -13,7 +13,10 @@ static const double LEAST_MESSAGE = 0.25;
 static void add_traffic(StageGraph *graph, const Flow *flow)
 {
     const TileHardware *hardware = &flow->mesh->hardware;
-    double cycles = MAX(LEAST_MESSAGE, (double)(hardware->send_occupancy + hardware->receive_occupancy) / 2);
+    double cycles = fmax(LEAST_MESSAGE / (double)hardware->issue_width,
+                         (cost_cycles(flow->mesh, hardware->send_occupancy) +
+                          cost_cycles(flow->mesh, hardware->receive_occupancy)) /
+                             2);
     g_autofree Traffic **values = g_new0(Traffic *, flow->count);
 
     for (int number = 0; number < flow->count; number++)

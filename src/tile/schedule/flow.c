@@ -18,9 +18,9 @@ typedef struct {
 
 static void add_reach(GArray *reaches, const Item *item, int vertex)
 {
-    const Footprint *footprint = item->trace->footprint;
+    const Accessor *accessor = item->trace->accessor;
 
-    g_array_append_vals(reaches, &(Reach){item, vertex, footprint->is_write || footprint->is_ordered}, 1);
+    g_array_append_vals(reaches, &(Reach){item, vertex, accessor->is_write || accessor->is_ordered}, 1);
 }
 
 static void name_vertex(Builder *builder, const Item *item)
@@ -105,7 +105,7 @@ static void read_closed(const Builder *builder, Flow *flow, int number, GArray *
                 if (from >= 0 && from < number)
                     add_link(&flow->vertex[number], (Link){.from = from});
             }
-            if (item->trace && g_hash_table_add(seen, item->trace->footprint))
+            if (item->trace && g_hash_table_add(seen, item->trace->accessor))
                 add_reach(reaches, item, number);
         }
     }

@@ -20,11 +20,11 @@ static bool is_access(const Item *item)
     return item->operation == TILE_LOAD || item->operation == TILE_STORE;
 }
 
-static const Footprint *leader_of(const Footprint *footprint)
+static const Accessor *leader_of(const Accessor *accessor)
 {
-    while (footprint->leader && footprint->leader != footprint)
-        footprint = footprint->leader;
-    return footprint;
+    while (accessor->leader && accessor->leader != accessor)
+        accessor = accessor->leader;
+    return accessor;
 }
 
 void layout_unify(const Code *code)
@@ -33,15 +33,15 @@ void layout_unify(const Code *code)
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
 
     each (const Item, item, items) {
-        Footprint *footprint = is_access(item) && item->home->visits > 0 ? item->trace->footprint : NULL;
+        Accessor *accessor = is_access(item) && item->home->visits > 0 ? item->trace->accessor : NULL;
 
-        if (!footprint || footprint->leader)
+        if (!accessor || accessor->leader)
             continue;
-        footprint->leader = footprint;
-        each (const Footprint, other, seen)
-            if (leader_of(other) != leader_of(footprint) && footprints_share_objects(footprint, other))
-                ((Footprint *)leader_of(footprint))->leader = leader_of(other);
-        g_ptr_array_add(seen, footprint);
+        accessor->leader = accessor;
+        each (const Accessor, other, seen)
+            if (leader_of(other) != leader_of(accessor) && accessors_share_objects(accessor, other))
+                ((Accessor *)leader_of(accessor))->leader = leader_of(other);
+        g_ptr_array_add(seen, accessor);
     }
 }
 
@@ -51,7 +51,7 @@ const void *layout_class(const Item *access)
     const Item *object = item_object(access->operand[1]);
 
     return object && object->home && item_loop(object) ? (const void *)object
-                                                       : leader_of(access->trace->footprint);
+                                                       : leader_of(access->trace->accessor);
 }
 
 static double merit(const Item *access)
@@ -131,6 +131,8 @@ void layout_settle(const Code *code, const Mesh *mesh)
                 keenest = weight[tile] > weight[keenest] ? (int)tile : keenest;
             }
         bool is_shared = weight[keenest] < (1 - RARE) * total;
+        each (const Item, access, class->accesses)
+            access->trace->is_contended = is_shared && !class->model && stores >= RARE * total;
         if (is_shared && class->model)
             continue;
         set_layout(class, is_shared && stores < RARE * total ? TILE_COPIED : 0, keenest % mesh_banks(mesh));

@@ -32,6 +32,8 @@ static int load_latency(const Mesh *mesh, const Network *network, const Item *lo
     const TileHardware *hardware = &mesh->hardware;
     int bank = layout_bank(mesh, load), hops = 0;
 
+    if (hardware->memory != TILE_BANKED && load->trace->is_contended)
+        return (int)(hardware->cache_latency + hardware->shared_latency + hardware->remote_latency);
     if (hardware->memory != TILE_BANKED || load->trace->grain == TILE_COPIED)
         return (int)hardware->cache_latency;
     each_tile (tile, load->tiles)
@@ -174,8 +176,10 @@ static void order_block(Item **items, guint count, const Mesh *mesh, const Netwo
     for (Entry *entry = entries; entry < entries + count; entry++)
         entry->cycle = cycles[entry->vertex] = take_slot(&table, &flow->vertex[entry->vertex]);
     qsort(entries, count, sizeof *entries, by_time);
-    for (guint index = 0; index < count; index++)
+    for (guint index = 0; index < count; index++) {
         items[index] = flow->vertex[entries[index].vertex].item;
+        items[index]->cycle_in_block = entries[index].cycle;
+    }
     for (int tile = 0; tile < mesh->tiles; tile++)
         g_byte_array_unref(table.slots[tile]);
 }

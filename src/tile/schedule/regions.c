@@ -148,7 +148,7 @@ Code *regions_spread(const Code *code, const Mesh *mesh, const Technique *region
     g_autofree Technique *unrolled = g_new0(Technique, cycles->len);
     g_autofree int *stages = g_new0(int, code->count);
     Spreader spreader = {mesh, regions, unrolled, stages, TECHNIQUE_NONE};
-    Copier copier = copier_new(code, FLATTEN_TRIVIAL, rewrite, &spreader);
+    Copier copier = copier_start(code, FLATTEN_TRIVIAL, rewrite, &spreader);
     bool has_rawcc = false;
 
     distribute_privatize(code, mesh);
