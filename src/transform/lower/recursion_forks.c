@@ -132,7 +132,7 @@ static bool can_cross(Crossing *crossing, const Node *node, bool is_read)
     const Program *program = crossing->fork->copier->program;
 
     if (node->kind == NODE_STATEMENTS || node->kind == NODE_OPAQUE || node->kind == NODE_COMPOUND ||
-        node->kind == NODE_LABEL || node->kind == NODE_SWITCH ||
+        node->kind == NODE_LABEL || node->kind == NODE_SWITCH || node->kind == NODE_CASE ||
         (node->kind == NODE_DEFINITION && node->variable->is_address_taken && !crossing->scope) ||
         ((node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
          !can_store(crossing, node->child[0])) ||
