@@ -1,6 +1,8 @@
 /* recursion_forks.c: finding the calls that can be made together, in expressions and runs of statements. */
 #include "transform/lower/recursion_parts.h"
 
+#include <string.h>
+
 #include "ir/jumps.h"
 #include "ir/walk.h"
 
@@ -127,12 +129,25 @@ static int find_branch(const Fork *fork, const Node *call)
     return -1;
 }
 
+/* The IR does not show the names of types and enumerators, so a brace before any value stands for them. */
+bool fork_declares_unseen_name(const Node *node, const void *unit)
+{
+    if (node->kind != NODE_DECLARATION)
+        return false;
+    const char *text = ((const Unit *)unit)->text;
+    size_t stop = node->span.begin + strcspn(text + node->span.begin, "{=;");
+
+    return !node->count || node->child[0]->kind != NODE_DEFINITION ||
+           (stop < node->span.end && text[stop] == '{');
+}
+
 static bool can_cross(Crossing *crossing, const Node *node, bool is_read)
 {
     const Program *program = crossing->fork->copier->program;
 
     if (node->kind == NODE_STATEMENTS || node->kind == NODE_OPAQUE || node->kind == NODE_COMPOUND ||
         node->kind == NODE_LABEL || node->kind == NODE_SWITCH || node->kind == NODE_CASE ||
+        fork_declares_unseen_name(node, program->unit) ||
         (node->kind == NODE_DEFINITION && node->variable->is_address_taken && !crossing->scope) ||
         ((node->kind == NODE_ASSIGN || node->kind == NODE_INCREMENT) &&
          !can_store(crossing, node->child[0])) ||

@@ -356,7 +356,8 @@ Node *copier_unwind_tail(const Copier *copier)
         ir_find_kind(body, NODE_GOTO) || ir_find_exit(loop->child[LOOP_BODY], JUMP_BREAK | JUMP_CONTINUE))
         return body;
     Node *call = call_with_parameters(function, loop);
-    if (!call || ir_find(loop, hides_name_in, call))
+    if (!call || ir_find(loop, hides_name_in, call) ||
+        ir_find(loop, fork_declares_unseen_name, copier->program->unit))
         return body;
     Node *again = end_with_call(loop->child[LOOP_BODY], call), *condition = loop->child[LOOP_CONDITION];
     Node *rest = place + 1 < body->count ? ir_block(statements_of(body, place + 1, body->count)) : NULL;

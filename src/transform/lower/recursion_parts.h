@@ -37,6 +37,7 @@ const char *copier_name(const Copier *copier, const char *hint);
 bool copier_only_reads(const Program *program, const Node *call);
 Node *copier_split(Copier *copier, Node *body);
 bool fork_is_set_in(const Node *node, const void *code);
+bool fork_declares_unseen_name(const Node *node, const void *unit);
 
 /* Whether the calls of `fork` may move up past all of `code`. Variables that `scope` defines may be written.
  */
