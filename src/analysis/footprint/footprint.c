@@ -298,5 +298,10 @@ const Footprint *footprint_of(const Program *program, const Function *function)
         prover = (Prover){.visitor = {program, function, .follows_contents = has_scan}};
         prove(&prover, is_narrow ? LARGEST_INT_MEASURE : LARGEST_MEASURE);
     }
+    /* The program tests premises only along with zones. */
+    if (!prover.footprint.obstacle && !prover.footprint.zones->len && prover.footprint.premises->len) {
+        prover = (Prover){.visitor = {program, function, .follows_contents = false}};
+        prove(&prover, PREMISES_NONE);
+    }
     return arena_copy(&prover.footprint);
 }

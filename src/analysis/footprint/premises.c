@@ -125,6 +125,8 @@ void premises_guess(Footprint *footprint, const Function *function, bool orders_
 {
     find_measures(footprint, function);
     footprint->premises = arena_list();
+    if (largest == PREMISES_NONE)
+        return;
     each (Measure, measure, footprint->measures) {
         const Linear *symbol = linear_symbol((int)measure_index);
         long limit = is_wide(measure) ? largest : LARGEST_NARROW;

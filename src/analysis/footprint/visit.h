@@ -164,6 +164,8 @@ const Path *cover_path(Cover *cover);
 const Path *cover_all(Visitor *visitor, const Path *origin, const GPtrArray *paths);
 
 /* premises.c */
+enum { PREMISES_NONE }; /* as `largest`: ask nothing of the arguments */
+
 void premises_guess(Footprint *footprint, const Function *function, bool orders_pairs, long largest);
 const Path *premises_enter(Visitor *visitor, const Footprint *footprint);
 const Linear *const *premises_measure(const Visitor *visitor, const Footprint *footprint,
