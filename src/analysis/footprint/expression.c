@@ -206,8 +206,9 @@ static GPtrArray *update(Visitor *visitor, const Operands *done, const Node *nod
         target->kind == NODE_VARIABLE && is_held(target) ? path_find(path, target->variable) : NULL;
     GPtrArray *paths = arena_list();
 
-    if (!held)
-        return path_alone(assign(visitor, path, target, done->operands[0], visit_unknown(visitor)));
+    if (!held) /* the result of `x++` is not what it stores */
+        return unknown_result(visitor,
+                              assign(visitor, path, target, done->operands[0], visit_unknown(visitor)));
     Content operands[] = {integer_convert(visitor, path, *held, type, computed),
                           node->count > 1 ? done->operands[1] : (Content){.number = linear_constant(1)}};
     each (Path, next, operate(visitor, path, node->operation, operands, computed, right)) {
