@@ -6,6 +6,7 @@
 
 #include "analysis/memory/liveness.h"
 #include "ir/jumps.h"
+#include "ir/print_scan.h"
 #include "ir/walk.h"
 
 enum { MOST_CALLS = 64, FEWEST_CALLS = 8, MOST_BYTES = 16384 };
@@ -284,9 +285,21 @@ static bool hides_name_in(const Node *node, const void *code)
     return node->kind == NODE_DEFINITION && ir_find(code, has_name_of, node->variable);
 }
 
+static bool defines_one_of(const Node *node, const void *words)
+{
+    return node->kind == NODE_DEFINITION && g_hash_table_contains((GHashTable *)words, node->variable->name);
+}
+
+/* Only the text shows the enumerators and types that the rest of `whole` names. */
+static bool hides_later_word(const Unit *unit, const Node *part, const Node *whole)
+{
+    return part->span.end < whole->span.end &&
+           ir_find(part, defines_one_of, scan_expanded_words(unit, part->span.end, whole->span.end));
+}
+
 /* `statement`, then `call`. Last assignments move into the arguments, so that the call follows its sibling.
  */
-static Node *end_with_call(Node *statement, Node *call)
+static Node *end_with_call(const Unit *unit, Node *statement, Node *call)
 {
     GPtrArray *statements = arena_list();
     Variable *parameter = NULL;
@@ -303,9 +316,11 @@ static Node *end_with_call(Node *statement, Node *call)
         g_ptr_array_remove_index(statements, statements->len - 1);
     }
     Node *last = statements->len ? statements->pdata[statements->len - 1] : NULL;
-    if (last && last->kind == NODE_IF && !ir_find(last, hides_name_in, call))
+    if (last && last->kind == NODE_IF && !ir_find(last, hides_name_in, call) &&
+        !hides_later_word(unit, last, statement))
         statements->pdata[statements->len - 1] =
-            ir_if(last->child[0], end_with_call(last->child[1], call), end_with_call(last->child[2], call));
+            ir_if(last->child[0], end_with_call(unit, last->child[1], call),
+                  end_with_call(unit, last->child[2], call));
     else
         g_ptr_array_add(statements, ir_node(NODE_EVALUATE, NULL, 1, call));
     return ir_block(statements);
@@ -359,7 +374,8 @@ Node *copier_unwind_tail(const Copier *copier)
     if (!call || ir_find(loop, hides_name_in, call) ||
         ir_find(loop, fork_declares_unseen_name, copier->program->unit))
         return body;
-    Node *again = end_with_call(loop->child[LOOP_BODY], call), *condition = loop->child[LOOP_CONDITION];
+    Node *again = end_with_call(copier->program->unit, loop->child[LOOP_BODY], call),
+         *condition = loop->child[LOOP_CONDITION];
     Node *rest = place + 1 < body->count ? ir_block(statements_of(body, place + 1, body->count)) : NULL;
     GPtrArray *statements = statements_of(body, 0, place);
     g_ptr_array_add(statements, condition ? ir_if(condition, again, rest) : again);

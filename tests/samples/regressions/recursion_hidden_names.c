@@ -50,6 +50,21 @@ static void last_call(int *a, int n, int value)
     }
 }
 
+static void last_call_under_variable(int *a, int n, int value)
+{
+    while (n > 1) {
+        a[0] += value;
+        if (n > 2) {
+            int STEP = 7;
+            a[0] += STEP;
+            last_call_under_variable(a + 1, n / 2 - 1, value + 1);
+        }
+        a += n / 2;
+        n -= n / 2;
+        value += STEP;
+    }
+}
+
 int main(void)
 {
     unsigned long hash = 0;
@@ -58,6 +73,8 @@ int main(void)
     printf("%ld\n", enumerator_with_variable(20));
     printf("%ld\n", type(20, 1));
     last_call(cells, 4096, 1);
+    printf("%d\n", cells[4094]);
+    last_call_under_variable(cells, 4096, 1);
     for (int i = 0; i < 4096; i++)
         hash = hash * 31 + (unsigned long)cells[i];
     printf("%lu\n", hash);
