@@ -144,7 +144,7 @@ Item *code_exact(Code *code, int operation, TileType type, Item *first, Item *se
 Item *code_select(Code *code, Item *condition, Item *first, Item *second);
 Item *code_not(Code *code, Item *condition);
 Item *code_long(Code *code, int operation, Item *first, long second);
-guint code_hash(const void *item);
+guint code_hash(const void *data);
 gboolean code_equal(const void *first, const void *second);
 
 /* Declares `tile` as each member of a set in turn. */

@@ -115,8 +115,8 @@ static unsigned ways_to_conflict(const Accessor *first, const Accessor *second)
     ways = ANSWERED | (unsigned)common->level << DEPTH_SHIFT;
     if (may_meet(first, second)) {
         ways |= is_proven_apart(first, second, common, false) ? 0 : SAME_ITERATION;
-        for (; common->level; common = common->parent)
-            ways |= is_proven_apart(first, second, common, true) ? 0 : 1U << common->level;
+        for (; common->level > 0; common = common->parent)
+            ways |= (unsigned)!is_proven_apart(first, second, common, true) << common->level;
     }
     g_hash_table_insert(first->answers, (void *)second, GUINT_TO_POINTER(ways));
     return ways;

@@ -52,7 +52,7 @@ static bool is_constant(const Item *item)
 static Item *apply(Code *code, int operation, TileType type, bool is_exact, Item *first, Item *second)
 {
     return code_emit(code, &(Item){operation, type, .is_exact = is_exact, .count = second ? 2 : 1},
-                     (Item *[]){first, second});
+                     (Item *[]){first, second, NULL});
 }
 
 Item *code_apply(Code *code, int operation, TileType type, Item *first, Item *second)
@@ -177,7 +177,7 @@ static Item *simplify(Code *code, const Item *model, Item *const *operand)
         return code_constant(
             code, TILE_I64,
             tile_compute(model->operation, model->type, values[0], values[1], values[2]).integer);
-    if (model->operation == TILE_SELECT)
+    if (model->operation == TILE_SELECT && model->count == 3)
         return simplify_select(code, operand[0], operand[1], operand[2]);
     if (model->count != 2 || model->operation >= TILE_FLOAT_EQUAL)
         return NULL;
@@ -235,8 +235,8 @@ Item *code_emit(Code *code, const Item *model, Item *const *operands)
         item->trace = code_allocate(code, sizeof(Trace));
         *item->trace = *model->trace;
     }
-    if ((item->operation == TILE_LOAD || item->operation == TILE_STORE) && adds_constant(operands[1]) &&
-        tile_bytes(operands[1]->type) == 8) {
+    if ((item->operation == TILE_LOAD || item->operation == TILE_STORE) && operands[1] &&
+        adds_constant(operands[1]) && tile_bytes(operands[1]->type) == 8) {
         item->value += operands[1]->operand[1]->value;
         item->operand[1] = operands[1]->operand[0];
     }

@@ -345,6 +345,7 @@ void binary_write(Binary *binary, const Code *code, const Mesh *mesh, guint cycl
                      .frames = frames,
                      .is_origin = is_origin};
 
+    g_assert(mesh->tiles > 0);
     for (long tile = 0; tile < mesh->tiles; tile++) {
         writer.stream[tile] = g_array_new(false, false, sizeof(TileInstruction));
         writer.registers[tile] = registers + tile * code->count;

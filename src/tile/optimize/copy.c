@@ -235,9 +235,9 @@ static void copy_structure(Copier *copier, Item *old)
 
 void copy_plainly(Copier *copier, Item *old)
 {
-    Item *few[3], **operands = old->count > 3
-                                   ? code_allocate(copier->code, (size_t)old->count * sizeof *operands)
-                                   : few;
+    Item *few[3] = {NULL},
+         **operands =
+             old->count > 3 ? code_allocate(copier->code, (size_t)old->count * sizeof *operands) : few;
 
     copy_style(copier, old);
     if (item_is_structure(old)) {

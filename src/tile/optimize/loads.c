@@ -11,8 +11,7 @@ typedef struct {
 
 static bool is_plain_access(const Item *item)
 {
-    return (item->operation == TILE_LOAD || item->operation == TILE_STORE) &&
-           !item->trace->accessor->is_ordered;
+    return item->trace && item->operation != TILE_CALL && !item->trace->accessor->is_ordered;
 }
 
 static guint hash_location(const void *data)

@@ -122,9 +122,9 @@ static void merge_block(const Flow *flow, Cluster *clusters, int first, int tile
         merge_cluster(&partitions, cluster);
 }
 
-static void add_partner(Cluster *cluster, Cluster *partner)
+static void add_partner(Cluster *cluster, Cluster *partner, const Vertex *leader)
 {
-    if (cluster->is_placed || partner->first->item->is_private || cluster == partner)
+    if (cluster->is_placed || leader->item->is_private || cluster == partner)
         return;
     if (!cluster->partners)
         cluster->partners = g_ptr_array_new();
@@ -141,8 +141,10 @@ static void merge(Flow *flow, int tiles)
     }
     for (const Vertex *to = flow->vertex; to < flow->vertex + flow->count; to++)
         each_link (link, to) {
-            add_partner(&clusters[to->cluster], &clusters[flow->vertex[link->from].cluster]);
-            add_partner(&clusters[flow->vertex[link->from].cluster], &clusters[to->cluster]);
+            const Vertex *from = &flow->vertex[link->from];
+
+            add_partner(&clusters[to->cluster], &clusters[from->cluster], &flow->vertex[from->cluster]);
+            add_partner(&clusters[from->cluster], &clusters[to->cluster], &flow->vertex[to->cluster]);
         }
     for (int first = 0; first < flow->count; first = block_end(flow, first))
         merge_block(flow, clusters, first, tiles);
