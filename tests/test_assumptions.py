@@ -179,6 +179,30 @@ def test_a_fingerprint_leaves_out_data_that_a_writer_is_given(tmp_path):
     assert of(2, 12.0) == of(2, 20.0) != of(3, 20.0)
 
 
+@pytest.mark.parametrize("writer, old, new, matters", [
+    ("if (mode) at[i] = i; else cells[i] = 0;", "at[i] = i; else cells[i] = 0;", "cells[i] = 0; else at[i] = i;", True),
+    ("if (mode) at[i] = i; else cells[i] = 0;", "cells[i] = 0;", "cells[i] = 1;", False),
+    ("switch (mode) { default: at[i] = i; break; case 1: cells[i] = 0; }", "case 1", "case 2", True),
+    ("at[i] = i; cells[i] = ({ if (i > 5) break; 1; });", "i > 5", "i > 7", True),
+    ('at[i] = "a b"[i % 2];', '"a b"', '" ab"', True),
+    ("at[i] = PLACE;", "(i / 1)", "(i / 2)", True),
+    ("at[i] = i % AREA;", "(size_t)3", "(size_t)4", False)])
+def test_a_fingerprint_follows_what_steers_a_writer(tmp_path, writer, old, new, matters):
+    text = f"""#include <stddef.h>
+        #define PLACE (i / 1)
+        #define SIDE 9
+        #define AREA ((size_t)3 * SIDE)
+        static int at[99]; static double cells[999];
+        static void set(int mode) {{ for (int i = 0; i < 99; i++) {{ {writer} }} }}
+        static void add(void) {{ for (int i = 0; i < 99; i++) cells[at[i]] += 1; }}
+        int main(int count, char **words) {{ set(count); add(); return cells[7]; }}"""
+
+    def of(text):
+        (tmp_path / "steer.c").write_text(text)
+        return fingerprint(tmp_path / "steer.c", "add/i")
+    assert old in text and (of(text) != of(text.replace(old, new))) == matters
+
+
 @pytest.fixture
 def mesh(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -53,12 +53,30 @@ static char *spelling_key(CXFile file, unsigned offset)
     return g_strdup_printf("%p %u", file, offset);
 }
 
+/* Whether it may stand for a constant: apart from what `sizeof` measures, it names only macros and types such
+ * as size_t. */
+static bool may_be_constant(const Reader *reader, const Macro *macro)
+{
+    for (guint index = 0; index < macro->body->len; index++) {
+        const Token *token = &g_array_index(macro->body, Token, index);
+
+        if (strcmp(token->text, "sizeof") == 0)
+            break;
+        if (token->kind == CXToken_Identifier && !g_hash_table_contains(reader->macros, token->text) &&
+            !g_str_has_suffix(token->text, "_t"))
+            return false;
+    }
+    return !macro->parameters;
+}
+
 static void note_literals(const Reader *reader, const Macro *macro)
 {
     CXFile file = NULL;
 
+    if (!may_be_constant(reader, macro))
+        return;
     clang_getSpellingLocation(clang_getCursorLocation(macro->cursor), &file, NULL, NULL, NULL);
-    for (guint index = 0; index < macro->body->len && !macro->parameters; index++) {
+    for (guint index = 0; index < macro->body->len; index++) {
         const Token *token = &g_array_index(macro->body, Token, index);
 
         if (token->kind == CXToken_Literal)

@@ -155,7 +155,7 @@ struct Node {
     const Field *field;
     long value; /* an unsigned long's wraps */
     const char *text;
-    const char *symbol; /* of a literal: the object-like macro that holds it, or `sizeof`; else NULL */
+    const char *symbol; /* of a literal: the constant macro that holds it, or `sizeof`; else NULL */
     Span span;
     const Node *origin; /* the source node that this is, or is a copy of; NULL for new code */
     Node *pragma;       /* NODE_CODE: a line that the emitter puts before this loop */

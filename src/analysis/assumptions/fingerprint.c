@@ -43,7 +43,8 @@ static const char *symbol_of(const Node *node)
     return all;
 }
 
-/* __FILE__ follows the command line, and the strings that macros make follow the white space. */
+/* __FILE__ follows the command line, and the strings that macros make, as assert does, follow the white
+ * space. */
 static void write_string(GString *text, const Node *string)
 {
     g_autofree char *file = g_path_get_basename(string->span.file ? string->span.file : "");
@@ -51,7 +52,7 @@ static void write_string(GString *text, const Node *string)
     if (g_str_has_suffix(string->text, arena_printf("%s\"", file)))
         return;
     for (const char *at = string->text; *at; at++)
-        g_string_append_len(text, at, *at != ' ');
+        g_string_append_len(text, at, *at != ' ' || string->span.is_exact);
 }
 
 static void write_variable(GString *text, const Variable *variable)
@@ -70,6 +71,12 @@ static bool is_data(const Node *parent, const Node *child)
            !callee->is_library;
 }
 
+static bool is_left_out(const Node *node, GHashTable *kept)
+{
+    return kept && node && !node->type && node->kind != NODE_DEFINITION && node->kind != NODE_ENTRY &&
+           !g_hash_table_contains(kept, node);
+}
+
 /* With `kept`, statements that are not in that set are left out, and so are data. */
 static void write_node(GString *text, const Node *node, GHashTable *kept)
 {
@@ -81,8 +88,7 @@ static void write_node(GString *text, const Node *node, GHashTable *kept)
         g_string_append_printf(text, "(%s)", symbol);
         return;
     }
-    if (kept && !node->type && node->kind != NODE_DEFINITION && node->kind != NODE_ENTRY &&
-        !g_hash_table_contains(kept, node))
+    if (is_left_out(node, kept))
         return;
     g_string_append_printf(text, "(%d %d %d %ld ", node->kind, node->operation, node->is_postfix,
                            node->kind == NODE_INTEGER ? node->value : 0);
@@ -103,7 +109,9 @@ static void write_node(GString *text, const Node *node, GHashTable *kept)
     if (node->kind == NODE_CAST || node->kind == NODE_INTEGER || node->field)
         write_type(text, node->type, 0);
     for (int index = 0; index < node->count; index++)
-        if (!kept || !is_data(node, node->child[index]))
+        if (node->kind == NODE_IF && is_left_out(node->child[index], kept))
+            write_node(text, NULL, NULL); /* the other arm keeps its place */
+        else if (!kept || !is_data(node, node->child[index]))
             write_node(text, node->child[index],
                        node->kind == NODE_STATEMENTS || node->kind == NODE_OPAQUE ? NULL : kept);
     g_string_append_c(text, ')');

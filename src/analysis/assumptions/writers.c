@@ -3,6 +3,7 @@
 #include "analysis/assumptions/fingerprint.h"
 #include "analysis/memory/summary.h"
 #include "ir/build.h"
+#include "ir/jumps.h"
 #include "ir/walk.h"
 
 typedef struct {
@@ -139,20 +140,23 @@ static bool is_compound(const Node *node)
            node->kind == NODE_CASE || node->kind == NODE_LABEL || ir_is_loop(node);
 }
 
-/* Jumps count where they can skip a statement that does. `is_steered` says so for break and continue. */
+/* Jumps count where they can skip a statement that does. `is_steered` says so for break, continue and
+ * the cases of a switch. */
 static bool slice(Slicer *slicer, const Function *function, const Node *node, bool is_steered)
 {
     GHashTable *kept = slicer->writers.statements;
     bool counts = g_hash_table_contains(kept, node) || node == slicer->contacts->loop;
     bool function_counts = g_hash_table_contains(kept, function->body);
 
-    if (node->kind == NODE_BREAK || node->kind == NODE_CONTINUE)
+    if (node->kind == NODE_BREAK || node->kind == NODE_CONTINUE || node->kind == NODE_CASE)
         counts |= is_steered;
     else if (node->kind == NODE_GOTO || node->kind == NODE_LABEL)
         counts |= function_counts;
     else if (node->kind == NODE_RETURN)
         counts |= g_hash_table_contains(slicer->results, function) ||
                   (function_counts && !g_str_equal(function->name, "main"));
+    else if (!is_compound(node)) /* a statement expression may hold a jump */
+        counts |= function_counts && ir_find_exit(node, JUMPS_ALL);
     if (ir_is_loop(node) || node->kind == NODE_SWITCH)
         is_steered = counts || (is_steered && node->kind == NODE_SWITCH);
     if (is_compound(node)) {
