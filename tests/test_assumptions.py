@@ -245,3 +245,12 @@ def test_an_approval_lapses_with_a_message(mesh, tmp_path, old, new):
     assert not threaded and f"heddle.plan:3: {LOOP}: the approval has lapsed" in messages
     emitted = heddle("emit", "--plan=heddle.plan", "meshsmooth.c")
     assert (emitted.status, emitted.stderr) == (0, messages) and "pragma omp" not in emitted.stdout
+
+
+@pytest.mark.parametrize("status", ["approved", "waiting", "rejected"])
+def test_a_saved_plan_keeps_its_risky_regions_and_their_answers(mesh, tmp_path, status):
+    plan = tmp_path / "heddle.plan"
+    plan.write_text(mesh_plan(mesh, status))
+    before = heddle("review", plan)
+    assert heddle("emit", "--plan=heddle.plan", "--plan-out=heddle.plan", "meshsmooth.c").status == 0
+    assert heddle("review", plan) == before and "\nregion " not in plan.read_text()

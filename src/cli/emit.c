@@ -5,6 +5,7 @@
 #include "driver/process.h"
 #include "driver/save.h"
 #include "ir/arena.h"
+#include "plan/risks.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -77,7 +78,26 @@ static bool check_unedited(const Emitted *file, GError **error)
            failure(error, "%s: the file changed while heddle was reading it", file->path);
 }
 
-static bool save_plan(const GPtrArray *files, const char *path, GError **error)
+static void copy_steps(PlanRegion *to, const PlanRegion *from)
+{
+    each (const PlanStep, step, from->steps)
+        plan_add_step(to, step->words);
+}
+
+/* Whether an applied region is one of the given plan's risky ones. */
+static bool is_risky(const Plan *given, const PlanRegion *applied, const char *source)
+{
+    if (!applied->steps->len || !plan_is_assumption(applied->steps->pdata[0]))
+        return false;
+    each (const PlanRegion, risky, given ? given->risks : NULL)
+        if (g_str_equal(risky->name, applied->name) && plan_region_is_in(given, risky, source) &&
+            plan_region_state(risky) == REVIEW_APPROVED)
+            return true;
+    return false;
+}
+
+/* Risky regions are copied as they were given, so that none passes for proven and no answer is lost. */
+static bool save_plan(const GPtrArray *files, const Plan *given, const char *path, GError **error)
 {
     g_autoptr(Plan) plan = plan_new();
 
@@ -86,12 +106,12 @@ static bool save_plan(const GPtrArray *files, const char *path, GError **error)
 
         if (!file->analysis->plan)
             return failure(error, "%s: the analysis gave no plan", file->path);
-        each (const PlanRegion, applied, file->analysis->plan->regions) {
-            PlanRegion *region = plan_add_region(plan, name, applied->name);
-
-            each (const PlanStep, step, applied->steps)
-                plan_add_step(region, step->words);
-        }
+        each (const PlanRegion, applied, file->analysis->plan->regions)
+            if (!is_risky(given, applied, file->path))
+                copy_steps(plan_add_region(plan, name, applied->name), applied);
+        each (const PlanRegion, risky, given ? given->risks : NULL)
+            if (plan_region_is_in(given, risky, file->path))
+                copy_steps(plan_add_risky(plan, name, risky->name), risky);
     }
 
     char *text = plan_to_text(plan);
@@ -136,12 +156,12 @@ static bool write_source(const Emitted *file, const EmitOptions *options, GError
     return true;
 }
 
-static bool write_all(const GPtrArray *files, const EmitOptions *options, GError **error)
+static bool write_all(const GPtrArray *files, const Plan *given, const EmitOptions *options, GError **error)
 {
     each (const Emitted, file, files)
         if (!check_unedited(file, error))
             return false;
-    if (options->plan_output && !save_plan(files, options->plan_output, error))
+    if (options->plan_output && !save_plan(files, given, options->plan_output, error))
         return false;
     each (const Emitted, file, files)
         if (!write_source(file, options, error))
@@ -203,7 +223,7 @@ static int emit(char **words, EmitOptions *options)
     if (misuse)
         return command_misused(words[0], "%s", misuse);
     status = analyze_all(&inputs, files);
-    if (status == STATUS_DONE && !write_all(files, options, &error))
+    if (status == STATUS_DONE && !write_all(files, inputs.plan, options, &error))
         return command_fail(error->message);
     return status;
 }
