@@ -39,7 +39,7 @@ executable('heddle', cli_sources, dependencies: heddle_core,
 executable('heddle-analyze', analyze_main, dependencies: [heddle_core, dependency('threads')])
 # `heddle simulate` links this into the user's program, and finds it beside itself.
 static_library('heddle-tiles', 'runtime/tiles/engine.c', 'runtime/tiles/entry.c', 'runtime/tiles/memory.c',
-  c_args: '-fno-math-errno', override_options: ['b_sanitize=none', 'b_lto=false', 'optimization=2'], install: true)
+  c_args: '-fno-math-errno', override_options: ['b_sanitize=none', 'b_lto=false', 'optimization=2'])
 custom_target(output: 'heddle-cc', command: ['ln', '-sf', 'heddle', '@OUTPUT@'], build_by_default: true)
 
 subdir('tests')
