@@ -264,7 +264,9 @@ def test_a_launcher_starts_every_build_and_run(nests):
 def test_a_signal_leaves_a_valid_plan_and_no_process(nests, number):
     sleeper = f"sleep 777{number.value}"
     words = command("--run", f"if {plan_has('cyclic')}; then {sleeper}; fi; {{}} 1", vary="option schedule cyclic\n")
-    with subprocess.Popen([RELEASE, *words], env=ENVIRONMENT, stdout=subprocess.PIPE) as tuning:
+    # A shell starts its background jobs with SIGINT ignored, and heddle would respect that.
+    with subprocess.Popen(["env", "--default-signal=INT", RELEASE, *words], env=ENVIRONMENT,
+                          stdout=subprocess.PIPE) as tuning:
         while not is_running(f"^{sleeper}"):
             assert tuning.poll() is None
             time.sleep(0.05)

@@ -189,6 +189,7 @@ static double cycles_of(const Finder *finder, const Group *group)
 {
     double whole = 0;
 
+    g_assert(group->scope->loop); /* every group lies in the root loop */
     each (Group, other, finder->region->schedule->groups)
         whole += other->scope->loop == group->scope->loop ? weight_of(finder, other) : 0;
     return group->scope->loop->cycles * weight_of(finder, group) / whole;

@@ -108,11 +108,11 @@ static void resume(Tuning *tuning)
     plan_set(plan, "tolerance", plan_setting(tuning->initial, "tolerance"));
     runner_set_search(tuning->runner, "the stored plan");
 
-    const Trial *trial = plan->regions->len ? tuning_try_until_right(tuning, plan) : tuning->best;
+    const Trial *trial = plan->regions->len ? tuning_try_until_right(tuning, plan) : NULL;
     if (trial)
         tuning_offer(tuning, trial->plan);
-    tuning->keeps_previous =
-        !trial || runner_is_stopped(tuning->runner) || runner_seconds_left(tuning->runner) < 0;
+    tuning->keeps_previous = (plan->regions->len && !trial) || runner_is_stopped(tuning->runner) ||
+                             runner_seconds_left(tuning->runner) < 0;
     if (!tuning->keeps_previous && g_file_get_contents(tuning->subject->plan_path, &text, NULL, NULL))
         tuning->replaced = runner_keep(tuning->runner, "previous.plan", text);
     tuning_adopt(tuning, tuning->best);

@@ -315,7 +315,7 @@ static Node *end_with_call(const Unit *unit, Node *statement, Node *call)
         call = ir_substitute(call, values);
         g_ptr_array_remove_index(statements, statements->len - 1);
     }
-    Node *last = statements->len ? statements->pdata[statements->len - 1] : NULL;
+    Node *last = statement && statements->len ? statements->pdata[statements->len - 1] : NULL;
     if (last && last->kind == NODE_IF && !ir_find(last, hides_name_in, call) &&
         !hides_later_word(unit, last, statement))
         statements->pdata[statements->len - 1] =
