@@ -104,14 +104,9 @@ static Decision *decide(const AnalysisRequest *request, const FrontRequest *sour
     return project_decide(project, source, unit, question);
 }
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 static json_t *parse(const char *text)
 {
-    return text ? arena_adopt(json_loads(text, 0, NULL), release_json) : NULL;
+    return text ? arena_adopt(json_loads(text, 0, NULL), accounts_release) : NULL;
 }
 
 static void answer_question(const Program *program, const GPtrArray *sites, Decision *decision,

@@ -78,3 +78,8 @@ json_t *accounts_to_json(const Decision *decision, bool is_absolute)
         json_array_append_new(loops, account_to_json(account, is_absolute));
     return loops;
 }
+
+void accounts_release(void *value)
+{
+    json_decref(value);
+}

@@ -15,3 +15,6 @@ json_t *accounts_string(const char *text);
 
 /* An object with the keys file, line and column. */
 json_t *accounts_place(Span span, bool is_absolute);
+
+/* json_decref(), in the form that arena_adopt() takes. */
+void accounts_release(void *value);

@@ -8,11 +8,6 @@
 
 static const double HOT_SHARE = 0.02, SHORTEST_TIMED_ENTRY = 10e-6, DISTORTED = 1.2, AFFORDABLE_RUNS = 20;
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 static const char *text_of(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
@@ -48,7 +43,7 @@ static void add_spot(Tuning *tuning, Plan *initial, const char *file, const json
 
 void tuning_find_spots(Tuning *tuning, Plan *initial)
 {
-    json_t *question = arena_adopt(json_pack("{ss}", "ask", "spots"), release_json);
+    json_t *question = arena_adopt(json_pack("{ss}", "ask", "spots"), accounts_release);
 
     tuning->spots = arena_list();
     tuning->spots_by_name =
@@ -78,7 +73,7 @@ static json_t *timers_of(const Tuning *tuning)
         if (spot->is_timed)
             json_object_set_new(json_object_get(files, file), spot->name, json_integer(spot->number));
     }
-    return arena_adopt(json_pack("{so}", "timers", files), release_json);
+    return arena_adopt(json_pack("{so}", "timers", files), accounts_release);
 }
 
 static const Timer *timer_of(const Trial *trial, const Spot *spot)

@@ -1,5 +1,6 @@
 #include "trial/entry.h"
 
+#include "driver/accounts.h"
 #include "driver/analysis.h"
 #include "driver/failure.h"
 #include "driver/process.h"
@@ -84,11 +85,6 @@ void runner_fail(Entry *entry, TrialState state, const char *note)
     entry->trial.note = note;
 }
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 static char *const *keep_words(char *const *words)
 {
     return arena_adopt(g_strdupv((char **)words), (GDestroyNotify)g_strfreev);
@@ -124,7 +120,7 @@ static Entry *find_entry(Runner *runner, const Recipe *recipe, bool is_exact)
                   .reports = arena_list(), .culprits = arena_list()},
         .recipe = {plan, recipe->compiler ? arena_printf("%s", recipe->compiler) : NULL,
                    keep_words(recipe->flags),
-                   arena_adopt(json_deep_copy(instruments ? instruments : runner->timers), release_json),
+                   arena_adopt(json_deep_copy(instruments ? instruments : runner->timers), accounts_release),
                    keep_words(recipe->environment), recipe->patience, recipe->is_forced},
         .key = key,
         .is_exact = is_exact};
@@ -370,9 +366,9 @@ Runner *runner_open(const Subject *subject, RunnerListener listener, GError **er
                  arena_adopt(g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
                  arena_list(),
                  arena_list(),
-                 .timers = arena_adopt(json_object(), release_json),
-                 .nothing = arena_adopt(json_object(), release_json),
-                 .earlier = arena_adopt(json_object(), release_json),
+                 .timers = arena_adopt(json_object(), accounts_release),
+                 .nothing = arena_adopt(json_object(), accounts_release),
+                 .earlier = arena_adopt(json_object(), accounts_release),
                  .search = "profile",
                  .faulty = arena_list(),
                  .runs = arena_list(),
@@ -432,7 +428,7 @@ json_t *runner_ask(Runner *runner, const char *file, const json_t *question, con
 
         g_autoptr(Analysis) analysis = analysis_run(&request, scratch);
         *failure = analysis->failure ? arena_printf("%s", analysis->failure) : NULL;
-        return analysis->failure ? NULL : arena_adopt(json_incref(analysis->answer), release_json);
+        return analysis->failure ? NULL : arena_adopt(json_incref(analysis->answer), accounts_release);
     }
     return NULL;
 }

@@ -1,6 +1,8 @@
 /* The chromosome. Each loop has a gene for running in parallel at all, some for its technique, one for each
  * optimization, and one for each class of dependences that the profile has left. */
 #include "search/risky/proposal.h"
+
+#include "driver/accounts.h"
 #include "search/risky/risky.h"
 
 #include <string.h>
@@ -24,11 +26,6 @@ enum {
 enum { GENE_CLASS = GENE_OPTIMIZATION + G_N_ELEMENTS(optimizations) };
 enum { NEW_SETS_AT_ONCE = 2 };             /* for each loop: each costs an analysis */
 static const double SEED_VARIATION = 0.15; /* the chance of each gene to differ from the favourite's */
-
-static void release_json(void *value)
-{
-    json_decref(value);
-}
 
 static Candidate *find_candidate(const RiskyLoop *loop, const char *line)
 {
@@ -230,7 +227,7 @@ static const char *optimize(const char *line, size_t number)
 
 static json_t *optimized_steps(const Way *way, const char *genes)
 {
-    json_t *steps = arena_adopt(json_array(), release_json);
+    json_t *steps = arena_adopt(json_array(), accounts_release);
     const json_t *step = NULL;
     size_t index = 0;
 

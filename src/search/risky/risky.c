@@ -1,6 +1,8 @@
 /* The risky search from start to end, and the choice of what to propose. */
 #include "search/risky/risky.h"
 
+#include "driver/accounts.h"
+
 #include "ir/print_scan.h"
 #include "search/risky/proposal.h"
 #include "search/search.h"
@@ -20,11 +22,6 @@ static const double FAVOUR = 0.03, FAVOUR_FOR_THREADS = 0.15;
 /* For the same reason a loop with this share, and these seconds, is proposed if it loses no more than this.
  */
 static const double LARGE_SHARE = 0.2, LARGE_SECONDS = 0.02, TOLERATED_LOSS = 0.05;
-
-static void release_json(void *value)
-{
-    json_decref(value);
-}
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -237,7 +234,7 @@ static void propose(const Risky *risky, const GPtrArray *choices, const char *pa
     tuning->findings = arena_list();
     tuning->risky_gain = try_choices(risky, arena_list())->seconds / try_choices(risky, choices)->seconds;
     each (const Choice, choice, choices) {
-        json_t *evidence = arena_adopt(json_object(), release_json);
+        json_t *evidence = arena_adopt(json_object(), accounts_release);
         Finding finding = {choice->loop->spot->file, choice->loop->answer, choice->steps, evidence,
                            choice->gain};
 

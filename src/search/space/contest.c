@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "driver/accounts.h"
 #include "ir/arena.h"
 
 static const double ASKING_SHARE = 0.4, LEAST_GAIN = 0.97;
@@ -15,11 +16,6 @@ typedef struct {
     const Spot *scene; /* whose timer judges it; NULL for that of the whole run */
     bool is_alone;     /* a trial that it shared has failed */
 } Finalist;
-
-static void release_json(void *value)
-{
-    json_decref(value);
-}
 
 static json_t *describe_entries(const Tuning *tuning, const char *file)
 {
@@ -35,7 +31,7 @@ static json_t *describe_entries(const Tuning *tuning, const char *file)
 static void ask(Tuning *tuning, const char *file, const json_t *question, double seconds,
                 GPtrArray *finalists)
 {
-    json_t *own = arena_adopt(json_deep_copy(question), release_json), *entry = NULL;
+    json_t *own = arena_adopt(json_deep_copy(question), accounts_release), *entry = NULL;
     size_t index = 0;
 
     json_object_set_new(own, "entry_seconds", describe_entries(tuning, file));
@@ -158,7 +154,7 @@ void contest_run(Tuning *tuning, json_t *question)
     GPtrArray *files = tuning_hot_files(tuning), *waiting = arena_list();
     double kept = (1 - ASKING_SHARE) * runner_seconds_left(tuning->runner);
 
-    arena_adopt(question, release_json);
+    arena_adopt(question, accounts_release);
     each (char, file, files) {
         double seconds = isfinite(kept) ? runner_seconds_left(tuning->runner) - kept : INFINITY;
         /* The hottest file gets half of the time, and so on. */
